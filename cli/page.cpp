@@ -23,9 +23,9 @@ std::string replaced(std::string_view value, char old, std::string_view with) {
 }
 
 /// The file that a line names in the first of its attributes.
-std::string_view linked_source(std::string_view line) {
+std::string_view linked_name(std::string_view line) {
   line.remove_prefix(line.find('"') + 1);
-  return page_source(line.substr(0, line.find('"')));
+  return line.substr(0, line.find('"'));
 }
 
 }  // namespace
@@ -33,10 +33,12 @@ std::string_view linked_source(std::string_view line) {
 std::string render_page(std::string_view name, const Json& data) {
   std::string page;
   for (const auto& [number, line] : data::lines_of(page_source(name))) {
-    if (line.starts_with("<link href=")) {
-      page += text("<style>\n", linked_source(line), "</style>");
+    if (line.starts_with("<!--#include ")) {
+      page += render_page(linked_name(line), data);
+    } else if (line.starts_with("<link href=")) {
+      page += text("<style>\n", page_source(linked_name(line)), "</style>");
     } else if (line.starts_with("<script src=")) {
-      page += text("<script>\n", linked_source(line), "</script>");
+      page += text("<script>\n", page_source(linked_name(line)), "</script>");
     } else if (line.starts_with("<script id=\"data\"")) {
       // Only a "<" could end the element early, and JSON has none outside its strings.
       page += text(line.substr(0, line.find('>') + 1), replaced(data.str(), '<', "\\u003c"),

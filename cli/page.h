@@ -17,7 +17,7 @@ namespace shrike::cli {
 /// A file of pages/, as it was at build time.
 std::string_view page_source(std::string_view name);
 
-/// The HTML file of that name with its style sheets, its scripts and the data inside it.
+/// The HTML file of that name with the files that it names and the data inside it.
 std::string render_page(std::string_view name, const Json& data);
 
 std::string base64(std::span<const std::uint8_t> bytes);
