@@ -1,6 +1,7 @@
 #include <shrike/core/memory.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <new>
 #include <utility>
@@ -13,9 +14,13 @@ namespace {
 
 constexpr Index kCacheLine = 64;
 constexpr std::align_val_t kAlignment{kCacheLine};
-constexpr Index kRegionBytes = Index{256} << 20;  // pages cost nothing until they are touched
+// Pages cost nothing until they are touched.
+constexpr Index kSharedRegionBytes = Index{256} << 20;
+constexpr Index kOwnRegionBytes = Index{8} << 20;
 
 constexpr Index kSmallestPooled = Index{16} << 10;
+constexpr Index kLargestOwn = Index{2} << 20;
+constexpr int kOwnPools = 64;
 
 #ifdef SHRIKE_SANITIZE
 constexpr bool kSanitized = true;  // the sanitizer guards only what `new` returns
@@ -24,9 +29,12 @@ constexpr bool kSanitized = false;
 #endif
 
 // Best fit within large regions; freed neighbours merge, so memory serves any later size.
-class Pool {
+class alignas(kCacheLine) Pool {
  public:
-  Pool() { gaps_.reserve(256); }
+  explicit Pool(Index region_bytes = kOwnRegionBytes) : region_bytes_(region_bytes) {
+    regions_.reserve(16);
+    gaps_.reserve(64);
+  }
 
   std::byte* take(Index bytes) {
     const std::lock_guard lock(mutex_);
@@ -82,7 +90,7 @@ class Pool {
 
   Gap add_region(Index at_least) {
     // The unused last line keeps gaps of two adjacent regions from merging.
-    const Index bytes = round_up(at_least + kCacheLine, kRegionBytes) - kCacheLine;
+    const Index bytes = round_up(at_least + kCacheLine, region_bytes_) - kCacheLine;
     regions_.push_back({static_cast<std::byte*>(map_pages(bytes + kCacheLine)), bytes});
     usage_.reserved += bytes;
     return add_gap(regions_.back());
@@ -95,35 +103,63 @@ class Pool {
     gaps_.erase(next);
   }
 
+  Index region_bytes_;
   std::mutex mutex_;
   std::vector<Span> regions_;
   std::vector<Span> gaps_;  // by address
   PoolUsage usage_;
 };
 
-Pool& pool() {
-  static Pool& instance = *new Pool;  // never destroyed: static tensors may outlive it
+// Working memory that one core has used is in its cache, and on a large processor another core
+// takes longer to fetch it from there than from main memory. So each thread has a pool for that.
+struct Pools {
+  Pool shared{kSharedRegionBytes};
+  Pool own[kOwnPools];
+  std::atomic<unsigned> threads_seen = 0;
+
+  template <class Body>
+  void for_each(const Body& body) {
+    body(shared);
+    for (Pool& pool : own) body(pool);
+  }
+};
+
+Pools& pools() {
+  static Pools& instance = *new Pools;  // never destroyed: static tensors may outlive it
   return instance;
 }
 
-// Maps often take a multiple of 4 KiB; a few spare lines put them on different cache sets.
-Index pooled_size(Index bytes) { return round_up(bytes, kCacheLine) + 5 * kCacheLine; }
+// A block's last spare bytes say which pool it is from.
+Pool*& pool_of(void* memory, Index bytes) {
+  return reinterpret_cast<Pool**>(static_cast<std::byte*>(memory) + spaced_size(bytes))[-1];
+}
+
+void* take_from(Pool& pool, Index bytes) {
+  if (kSanitized) return ::operator new(bytes, kAlignment);
+  void* memory = pool.take(spaced_size(bytes));
+  pool_of(memory, bytes) = &pool;
+  return memory;
+}
 
 }  // namespace
 
+Index spaced_size(Index bytes) { return round_up(bytes, kCacheLine) + 5 * kCacheLine; }
+
 void* take_from_pool(Index bytes) {
-  return kSanitized ? ::operator new(bytes, kAlignment) : pool().take(pooled_size(bytes));
+  thread_local Pool& own = pools().own[pools().threads_seen++ % kOwnPools];
+  return take_from(bytes <= kLargestOwn ? own : pools().shared, bytes);
 }
 
 void give_back_to_pool(void* memory, Index bytes) {
   if (kSanitized) return ::operator delete(memory, kAlignment);
-  pool().give_back(static_cast<std::byte*>(memory), pooled_size(bytes));
+  pool_of(memory, bytes)->give_back(static_cast<std::byte*>(memory), spaced_size(bytes));
 }
 
 Allocation::Allocation(Index bytes, Source source)
     : bytes_(bytes), pooled_(source == kPool || bytes >= kSmallestPooled) {
-  data_ =
-      static_cast<std::byte*>(pooled_ ? take_from_pool(bytes) : ::operator new(bytes, kAlignment));
+  data_ = static_cast<std::byte*>(source == kPool ? take_from_pool(bytes)
+                                  : pooled_       ? take_from(pools().shared, bytes)
+                                                  : ::operator new(bytes, kAlignment));
 }
 
 Allocation::~Allocation() {
@@ -143,8 +179,18 @@ Allocation& Allocation::operator=(Allocation&& other) noexcept {
   return *this;
 }
 
-PoolUsage pool_usage() { return pool().usage(); }
+PoolUsage pool_usage() {
+  PoolUsage total;
+  pools().for_each([&](Pool& pool) {
+    const PoolUsage usage = pool.usage();
+    total.in_use += usage.in_use;
+    total.reserved += usage.reserved;
+  });
+  return total;
+}
 
-void trim_pool() { pool().trim(); }
+void trim_pool() {
+  pools().for_each([](Pool& pool) { pool.trim(); });
+}
 
 }  // namespace shrike

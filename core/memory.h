@@ -39,6 +39,10 @@ class Scratch {
   Allocation memory_;
 };
 
+/// The room that so many bytes are given. Maps often take a multiple of 4 KiB; a few spare lines
+/// put them on different cache sets.
+Index spaced_size(Index bytes);
+
 void* take_from_pool(Index bytes);
 void give_back_to_pool(void* memory, Index bytes);
 

@@ -4,12 +4,11 @@
 #include <optional>
 #include <unordered_map>
 
+#include <shrike/core/memory.h>
 #include <shrike/core/tensor_impl.h>
 
 namespace shrike::nn {
 namespace {
-
-constexpr Index kCacheLine = 64;
 
 Storage* storage_of(const Tensor& x) { return x.defined() ? x.impl().storage.get() : nullptr; }
 
@@ -45,9 +44,7 @@ ArenaPlan::ArenaPlan(const Graph& graph) : dense_inputs_(graph.inputs.size()) {
     if (output.defined() && std::any_of(inputs.begin(), inputs.end(), is_its_source)) continue;
 
     output = unplaced(node.output);
-    // The spare lines put maps of like sizes on different cache sets.
-    const Index bytes =
-        round_up(output.count() * size_of(output.dtype()), kCacheLine) + 5 * kCacheLine;
+    const Index bytes = spaced_size(output.count() * size_of(output.dtype()));
     buffer_numbers_[storage_of(output)] = buffers_.size();
     buffers_.push_back({output, bytes, steps_.size(), steps_.size()});
     keep_until_now(inputs);

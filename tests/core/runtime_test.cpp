@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <thread>
 
 #include <shrike/core/memory.h>
 #include <shrike/core/parallel.h>
@@ -25,7 +26,10 @@ TEST_CASE("live allocations never overlap, and all memory comes back") {
       CHECK(memory.data()[size - 1] == std::byte(slot));
     }
     size = rng.integer(1, 100'000);
-    memory = Allocation(size);
+    // Another thread's block must go back to that thread's pool.
+    std::thread([&memory = memory, bytes = size, step] {
+      memory = Allocation(bytes, step % 2 == 0 ? Allocation::kPool : Allocation::kBySize);
+    }).join();
     CHECK(reinterpret_cast<std::uintptr_t>(memory.data()) % 64 == 0);
     std::fill_n(memory.data(), size, std::byte(slot));
   }
