@@ -1,4 +1,4 @@
-"""Times Shrike's inference and its peers alternately, in f32, and prints a Markdown table.
+"""Times Shrike's inference and its peers alternately, and prints a Markdown table.
 
     python bench/peers/inference.py network yolov8n:640 tea:320    the dense network at batch 1
     python bench/peers/inference.py network                        six models at three sizes
@@ -6,7 +6,8 @@
     python bench/peers/inference.py start WEIGHTS IMAGE            process start to first boxes
 
 The peers run Shrike's ONNX exports, which are kept in build/peers/. `network` needs openvino,
-onnxruntime, and ncnn with pnnx; `folder` and `start` need ultralytics too.
+onnxruntime, and ncnn with pnnx; `folder` and `start` need ultralytics too. With
+--precision bf16, OpenVINO is the only peer, and the CPU must have bf16 instructions.
 """
 
 import argparse
@@ -71,7 +72,7 @@ def timed(step: Callable[[], object]) -> float:
 def print_table_head(options: Options, *columns: str) -> None:
     lines = Path("/proc/cpuinfo").read_text().splitlines()
     cpu = next((line.split(": ")[1] for line in lines if line.startswith("model name")), "CPU")
-    print(f"{cpu}, {options.threads} threads, f32, medians of {options.rounds} rounds\n")
+    print(f"{cpu}, {options.threads} threads, {options.precision}, {options.rounds} rounds\n")
     print_row(*columns)
     print("|---" * len(columns) + "|")
 
@@ -80,33 +81,33 @@ def print_row(*cells: object) -> None:
     print("| " + " | ".join(map(str, cells)) + " |", flush=True)
 
 
-def openvino_config(threads: int) -> dict[str, object]:
+def openvino_config(options: Options) -> dict[str, object]:
     return {
         "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_PRECISION_HINT": "f32",
-        "INFERENCE_NUM_THREADS": threads,
+        "INFERENCE_PRECISION_HINT": options.precision,
+        "INFERENCE_NUM_THREADS": options.threads,
         "ENABLE_HYPER_THREADING": True,  # or it would leave some of those threads out
     }
 
 
-def load_openvino(path: Path, images: Any, threads: int) -> Network:
+def load_openvino(path: Path, images: Any, options: Options) -> Network:
     import openvino
 
-    compiled = openvino.Core().compile_model(path, "CPU", openvino_config(threads))
+    compiled = openvino.Core().compile_model(path, "CPU", openvino_config(options))
     request = compiled.create_infer_request()
     return lambda: request.infer(images, share_inputs=True, share_outputs=True)[0]
 
 
-def load_onnxruntime(path: Path, images: Any, threads: int) -> Network:
+def load_onnxruntime(path: Path, images: Any, options: Options) -> Network:
     import onnxruntime
 
     settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = threads
+    settings.intra_op_num_threads = options.threads
     session = onnxruntime.InferenceSession(path, settings, ["CPUExecutionProvider"])
     return lambda: session.run(None, {"images": images})[0]
 
 
-def load_ncnn(path: Path, images: Any, threads: int) -> Network:
+def load_ncnn(path: Path, images: Any, options: Options) -> Network:
     import ncnn
 
     layers, weights = path.with_suffix(".ncnn.param"), path.with_suffix(".ncnn.bin")
@@ -118,7 +119,7 @@ def load_ncnn(path: Path, images: Any, threads: int) -> Network:
         for other in set(path.parent.iterdir()) - {path, layers, weights}:
             other.unlink()
     net = ncnn.Net()
-    net.opt.num_threads = threads
+    net.opt.num_threads = options.threads
     net.opt.use_vulkan_compute = net.opt.use_bf16_storage = False
     net.opt.use_fp16_packed = net.opt.use_fp16_storage = net.opt.use_fp16_arithmetic = False
     if net.load_param(str(layers)) != 0 or net.load_model(str(weights)) != 0:
@@ -151,7 +152,7 @@ def load_peers(options: Options, model: str, size: int) -> dict[str, Network]:
     first = None
     for peer in options.peers:
         try:
-            network = PEERS[peer][1](path, images, options.threads)
+            network = PEERS[peer][1](path, images, options)
             output = np.array(network()).ravel()
             first = output if first is None else first
             if output.shape != first.shape or not np.allclose(output, first, 1e-3, 1e-2):
@@ -173,7 +174,7 @@ def median_ms(network: Network, seconds: float) -> float:
 def time_case(options: Options, model: str, size: int) -> dict[str, float]:
     networks = load_peers(options, model, size)
     seconds = options.seconds / options.rounds
-    bench = ["bench", "--mode", "predict", "--imgsz", size]
+    bench = ["bench", "--mode", "predict", "--imgsz", size, "--precision", options.precision]
     bench += ["--weights" if Path(model).is_file() else "--model", model]
     times: dict[str, list[float]] = {side: [] for side in [*networks, "shrike"]}
     for _ in range(options.rounds):
@@ -202,7 +203,7 @@ def time_networks(options: Options) -> None:
 
 
 def ultralytics_on_openvino(options: Options, path: Path) -> Any:
-    """The folder that `yolo export format=openvino` would make, loaded and held to f32."""
+    """The folder that `yolo export format=openvino` would make, loaded at our precision."""
     import onnx
     import openvino
     import torch
@@ -216,7 +217,7 @@ def ultralytics_on_openvino(options: Options, path: Path) -> Any:
     peer = YOLO(folder, task="detect")
     peer.predict(np.zeros((32, 32, 3), np.uint8), verbose=False)
     peer.predictor.model.backend.ov_compiled_model = core.compile_model(
-        path, "CPU", openvino_config(options.threads)
+        path, "CPU", openvino_config(options)
     )
     torch.set_num_threads(1)  # its idle threads would spin on the cores that OpenVINO needs
     return peer
@@ -228,7 +229,8 @@ def time_folder(options: Options) -> None:
     found: dict[str, list[Any]] = {}
 
     def ours() -> None:
-        found["ours"] = shrike(options, "predict", "--weights", weights, "--imgsz", size, folder)
+        settings = ["--weights", weights, "--imgsz", size, "--precision", options.precision]
+        found["ours"] = shrike(options, "predict", *settings, folder)
 
     def theirs() -> None:
         results = peer.predict(folder, stream=True, max_det=1000, verbose=False)
@@ -285,7 +287,12 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=1.5, help="network: for a side and case")
     parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS), help="network")
     parser.add_argument("--imgsz", type=int, default=640, help="folder and start")
+    parser.add_argument("--precision", choices=["f32", "bf16"], default="f32", help="of both sides")
     options = parser.parse_args()
+    if options.precision == "bf16":
+        options.peers = ["openvino"]
+        if options.mode == "start" or "avx512_bf16" not in Path("/proc/cpuinfo").read_text():
+            parser.error("bf16 is for network and folder, on a CPU with avx512_bf16")
     if options.mode != "network" and len(options.inputs) != 2:
         parser.error(f"{options.mode} needs a model file and its input")
     modes[options.mode](options)

@@ -1,7 +1,7 @@
-"""Times Shrike and PyTorch alternately on the same cores, in f32, and prints a Markdown table.
+"""Times Shrike and PyTorch alternately on the same cores, and prints a Markdown table.
 
     python bench/peers/side_by_side.py train yolov8n:640:8 yolov8n:320:16
-    python bench/peers/side_by_side.py predict tea:640:1
+    python bench/peers/side_by_side.py predict tea:640:1 --precision bf16
 
 A case is model:size:batch. The Python that runs this needs torch and ultralytics.
 """
@@ -41,6 +41,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="+")
     parser.add_argument("--shrike", default=str(HERE.parents[1] / "build" / "shrike"))
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--precision", choices=["f32", "bf16"], default="f32", help="of both")
     parser.add_argument("--rounds", type=int, default=3, help="times that each side is run")
     parser.add_argument("--steps", type=int, help="timed in a round (default: 3, or 20 to predict)")
     args = parser.parse_args()
@@ -52,6 +53,7 @@ def main() -> None:
         model, size, batch = case.split(":")
         options = ["--mode", args.mode, "--model", model, "--imgsz", size, "--batch", batch]
         options += ["--steps", str(steps), "--threads", str(args.threads)]
+        options += ["--precision", args.precision]
         ours, theirs = [], []
         for _ in range(args.rounds):
             ours.append(measure([args.shrike, "bench", "--json", *options], {}))

@@ -70,29 +70,32 @@ class Restated:
         return lambda images: model.head.decode(model(images))
 
 
-def training_step(peer: Any, pixels: torch.Tensor) -> Step:
+def training_step(peer: Any, pixels: torch.Tensor, autocast: torch.autocast) -> Step:
     model = peer.model.train().to(memory_format=torch.channels_last)
     optimizer = torch.optim.SGD(
         model.parameters(), lr=1e-6, momentum=0.937, nesterov=True, weight_decay=5e-4, fused=True
     )
 
     def step() -> None:
-        peer.loss(pixels.float().div_(255)).backward()
+        with autocast:
+            loss = peer.loss(pixels.float().div_(255))
+        loss.backward()
         optimizer.step()
         optimizer.zero_grad()
 
     return step
 
 
-def prediction_step(peer: Any, pixels: torch.Tensor) -> Step:
+def prediction_step(peer: Any, pixels: torch.Tensor, autocast: torch.autocast) -> Step:
     detector = peer.detector()
-    return torch.inference_mode()(lambda: detector(pixels.float().div_(255)))
+    return torch.inference_mode()(autocast(lambda: detector(pixels.float().div_(255))))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", required=True)
     parser.add_argument("--mode", choices=["train", "predict"], required=True)
+    parser.add_argument("--precision", choices=["f32", "bf16"], required=True)
     for name in ("--imgsz", "--batch", "--steps", "--threads"):
         parser.add_argument(name, type=int, required=True)
     args = parser.parse_args()
@@ -103,7 +106,8 @@ def main() -> None:
     torch.set_num_threads(args.threads)  # after the import of Ultralytics, which sets its own
     shape = (args.batch, args.imgsz, args.imgsz, 3)
     pixels = torch.randint(256, shape, dtype=torch.uint8).permute(0, 3, 1, 2)
-    step = (training_step if args.mode == "train" else prediction_step)(peer, pixels)
+    autocast = torch.autocast("cpu", torch.bfloat16, enabled=args.precision == "bf16")
+    step = (training_step if args.mode == "train" else prediction_step)(peer, pixels, autocast)
 
     seconds = []
     for _ in range(WARM_UP_STEPS + args.steps):
