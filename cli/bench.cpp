@@ -135,6 +135,7 @@ class Bench : public Command {
                                   {"images_per_s", images_per_second},
                                   {"peak_rss_mb", peak_mb},
                                   {"isa", isa_name(active_isa())},
+                                  {"precision", precision_name(precision())},
                                   {"model", model->table().name},
                                   {"mode", mode_},
                                   {"imgsz", imgsz},
@@ -144,8 +145,9 @@ class Bench : public Command {
       console.print(profile ? result.add("profile", profile->json()) : result);
       return kDone;
     }
-    console.out << fmt::format("{}, {}, {} x {}, batch {}, threads {}, {}\n", model->table().name,
-                               mode_, imgsz, imgsz, batch, thread_count(), isa_name(active_isa()))
+    console.out << fmt::format("{}, {}, {} x {}, batch {}, threads {}, {}, {}\n",
+                               model->table().name, mode_, imgsz, imgsz, batch, thread_count(),
+                               isa_name(active_isa()), precision_name(precision()))
                 << fmt::format(
                        "{:.2f} ms per {} (median of {}), {:.1f} images/s, peak memory {:.0f} MB\n",
                        ms, training ? "step" : "image", timing.steps, images_per_second, peak_mb);

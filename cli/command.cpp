@@ -33,11 +33,8 @@ Option& Option::choices(const std::vector<std::string>& allowed) {
 }
 
 void Command::precision_option() {
-  option({.name = "--precision",
-          .help = "Number format of the network",
-          .set = [](const std::string&) {},
-          .default_text = "f32"})
-      .choices({"f32"});
+  choice("--precision", precision_, {{"f32", Precision::f32}, {"bf16", Precision::bf16}},
+         "Number format of the convolutions' products");
 }
 
 }  // namespace shrike::cli

@@ -12,6 +12,7 @@
 
 #include <shrike/cli/json.h>
 #include <shrike/core/error.h>
+#include <shrike/ops/precision.h>
 
 namespace shrike::cli {
 
@@ -85,6 +86,8 @@ class Command {
   Command& operator=(const Command&) = delete;
 
   /// Returns the exit status, or throws.
+  Precision precision() const { return precision_; }
+
   virtual int run(const Console& console) = 0;
 
   const std::string& name() const { return name_; }
@@ -123,7 +126,7 @@ class Command {
     return added.choices(allowed);
   }
 
-  /// --precision, which can only be f32.
+  /// --precision, which is in use while the command runs.
   void precision_option();
 
  private:
@@ -172,6 +175,7 @@ class Command {
   std::string summary_;
   std::string example_;
   std::list<Option> options_;
+  Precision precision_ = Precision::f32;
 };
 
 }  // namespace shrike::cli

@@ -136,6 +136,7 @@ int dispatch(const std::vector<std::string>& arguments, Console& console) {
     if (!parser->parsed()) continue;
     choose_isa();
     set_thread_count(console.threads);
+    const UsePrecision use(command->precision());
     return command->run(console);
   }
   console.err << program.help();

@@ -59,7 +59,7 @@ else()
   set(SHRIKE_ISAS portable)
 endif()
 set(SHRIKE_FLAGS_avx2 -mavx2 -mfma)
-set(SHRIKE_FLAGS_avx512 -mavx2 -mfma -mavx512f -mavx512vl -mavx512bw -mavx512dq)
+set(SHRIKE_FLAGS_avx512 -mavx2 -mfma -mavx512f -mavx512vl -mavx512bw -mavx512dq -mavx512bf16)
 # On Arm, GCC moves loads ahead before it assigns registers, and then spills a tile's sums.
 set(SHRIKE_FLAGS_neon $<$<CXX_COMPILER_ID:GNU>:-fno-schedule-insns>)
 

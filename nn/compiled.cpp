@@ -6,6 +6,7 @@
 
 #include <shrike/core/shared_work.h>
 #include <shrike/nn/fusion.h>
+#include <shrike/ops/precision.h>
 
 namespace shrike::nn {
 namespace {
@@ -43,6 +44,7 @@ Entry& latest(std::list<Entry>& entries, const Tensors& inputs, const InputsOf& 
 
 struct Compiled::State {
   std::shared_ptr<const Graph> compile(const Tensors& inputs) {
+    const UsePrecision use(precision);
     Tensors placeholders;
     for (const Tensor& x : inputs) placeholders.push_back(placeholder(x.shape(), x.dtype()));
     Graph graph = trace(function, placeholders);
@@ -65,6 +67,7 @@ struct Compiled::State {
   }
 
   TensorFunction function;
+  Precision precision = current_precision();
   std::mutex mutex;
   SharedWork shared;
   Tensors constants;                               // in the order in which the ops read them

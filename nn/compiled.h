@@ -13,6 +13,7 @@ namespace shrike::nn {
 /// folds norms and constants; ops are fused, and weights packed. Later calls only run kernels.
 /// Weights are read at that moment: after they change, make a new one. Modules must be in eval
 /// mode. Several threads may use it at once, such as the tasks of a parallel_for.
+/// It has the precision that was in use when it was made (ops/precision.h).
 class Compiled {
  public:
   explicit Compiled(TensorFunction function);

@@ -15,6 +15,7 @@ using namespace conv;
 // Forward, the moments of z are taken from each block as it is finished; one more pass makes y.
 // Backward, one pass sums what the norm needs, and the convolution then asks for dz block by
 // block, so dz never goes to memory. Only x, z and the statistics are kept in between.
+// In bf16, z is made in the memory of y, and a rounded copy of half its size is kept.
 class ConvNormAct : public Convolution {
  public:
   ConvNormAct(const ConvOptions& options, BatchNormState norm, Activation kind)
@@ -24,8 +25,10 @@ class ConvNormAct : public Convolution {
 
   void forward(const Tensors& inputs, const Tensor& output, Tensors& saved) const override {
     const NormLayout layout = layout_of(output);
-    const AsRows z(Tensor::empty(output.shape()));
     const Plan chosen = plan(inputs, Packing::every_call);
+    const bool in_pairs = precision_ == Precision::bf16 && chosen.geometry.filters % 2 == 0;
+    const AsRows kept(Tensor::empty(output.shape().with(3, layout.channels / (in_pairs ? 2 : 1))));
+    const Rows z = in_pairs ? AsRows(output) : kept;
     const std::unique_ptr<Method> method = chosen.method(chosen.geometry.channels);
     const ForwardPass pass(*method, chosen.parts, {0, method->tile_count()});
     ChannelSums moments(1, pass.band_count(), layout.channels);
@@ -33,6 +36,9 @@ class ConvNormAct : public Convolution {
       const Index c = channels.begin;
       norm_kernels().add_moments(moments.first(0, band) + c, moments.second(0, band) + c,
                                  z.from(pixels.begin, c), pixels.size(), channels.size());
+      if (!in_pairs) return;
+      product_kernels().pair_columns(kept.from(pixels.begin, c / 2), z.from(pixels.begin, c),
+                                     pixels.size(), channels.size());
     };
     pass.run(Segments(parts_of(inputs)), pack_forward(chosen, inputs[kWeight]), z, finish);
     const Tensor state = Tensor::empty({Normalizer::state_size(layout)});
@@ -41,12 +47,13 @@ class ConvNormAct : public Convolution {
     normalizer.apply(AsRows(output), z, AsRows(inputs[kResidual]));
     normalizer.update_running(norm_);
     save_operands(inputs, saved);
-    saved.insert(saved.end(), {z.tensor(), state});
+    saved.insert(saved.end(), {kept.tensor(), state});
   }
 
   void backward(const Tensor& dy, const Tensors& saved, Gradients& gradients) const override {
     const Tensors inputs(saved.begin(), saved.end() - 2);
-    const AsRows z(saved[inputs.size()]);
+    const Tensor& kept = saved[inputs.size()];
+    const KeptRows z(AsRows(kept), kept.size(3) < dy.size(3));
     const Normalizer normalizer(layout_of(dy), saved.back().data(), activation);
     const Segments dy_parts(dy.channel_parts());
     normalizer.reduce_gradient(z, dy_parts, gradients, kNormWeight);

@@ -83,7 +83,7 @@ void Normalizer::apply(Rows y, Rows x, Rows residual) const {
 // With g the gradient before the activation, n = (x - mean) / deviation, and <> a group's mean:
 //   d bias = sum g,   d weight = sum g n,
 //   dx = (weight g - <weight g> - n <weight g n>) / deviation = scale g + slope x + offset.
-void Normalizer::reduce_gradient(Rows x, const Segments& dy, Gradients& gradients,
+void Normalizer::reduce_gradient(KeptRows x, const Segments& dy, Gradients& gradients,
                                  int weight_input) const {
   const Index channels = layout_.channels;
   ChannelSums sums(layout_.sets, tasks_per_set(layout_), channels);
@@ -125,7 +125,7 @@ void Normalizer::reduce_gradient(Rows x, const Segments& dy, Gradients& gradient
   gradients.add(weight_input + 1, Tensor::from({channels}, dbias));
 }
 
-void Normalizer::input_gradient(Rows dx, Rows x, const Segments& dy, Range rows,
+void Normalizer::input_gradient(Rows dx, KeptRows x, const Segments& dy, Range rows,
                                 Range channels) const {
   if (rows.size() == 0) return;
   const Index set = rows.begin / layout_.rows;

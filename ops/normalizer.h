@@ -74,10 +74,11 @@ class Normalizer {
 
   /// The first pass backward: gives the weight and bias, which are inputs `weight_input` and the
   /// next, their gradients, and works out how much the statistics contribute to dx.
-  void reduce_gradient(Rows x, const Segments& dy, Gradients& gradients, int weight_input) const;
+  void reduce_gradient(KeptRows x, const Segments& dy, Gradients& gradients,
+                       int weight_input) const;
 
   /// The second pass, for some rows of one set and some channels; dx starts at the first of each.
-  void input_gradient(Rows dx, Rows x, const Segments& dy, Range rows, Range channels) const;
+  void input_gradient(Rows dx, KeptRows x, const Segments& dy, Range rows, Range channels) const;
 
  private:
   // The rows of the state, for each set.

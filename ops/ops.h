@@ -11,6 +11,7 @@
 #include <shrike/ops/matmul.h>
 #include <shrike/ops/norm.h>
 #include <shrike/ops/pool.h>
+#include <shrike/ops/precision.h>
 #include <shrike/ops/reduce.h>
 #include <shrike/ops/resample.h>
 #include <shrike/ops/softmax.h>

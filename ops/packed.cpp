@@ -59,7 +59,8 @@ std::vector<Index> nested(const std::vector<Index>& outer, const std::vector<Ind
 }
 
 PackedMatrices::PackedMatrices(Index count, Index depth, Index columns)
-    : depth_(depth),
+    : count_(count),
+      depth_(depth),
       width_(std::min(product_kernels().panel_width,
                       round_up(std::max<Index>(columns, 1), product_kernels().lanes))),
       panel_count_(ceil_div(columns, width_)),
@@ -71,6 +72,20 @@ PackedMatrices::PackedMatrices(const ScatteredMatrix& source)
   parallel_ranges(panel_count_, grain_for(2 * depth_ * width_), [&](Index begin, Index end) {
     for (Index j = begin; j < end; ++j) source.gather(j * width_, width_, panel(j).data);
   });
+}
+
+PackedMatrices PackedMatrices::in_pairs() const {
+  PackedMatrices pairs(count_, ceil_div(depth_, 2), panel_count_ * width_);
+  pairs.paired_ = true;
+  parallel_ranges(count_ * panel_count_, grain_for(depth_ * width_), [&](Index begin, Index end) {
+    for (Index i = begin; i < end; ++i) {
+      const auto panel_of = [&](const PackedMatrices& m) {
+        return m.panel(i % panel_count_).from(0, i / panel_count_ * m.matrix_stride_);
+      };
+      product_kernels().pair_rows(panel_of(pairs), panel_of(*this), depth_, width_);
+    }
+  });
+  return pairs;
 }
 
 }  // namespace shrike

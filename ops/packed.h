@@ -48,6 +48,9 @@ class PackedMatrices {
   /// One matrix, filled from `source`.
   explicit PackedMatrices(const ScatteredMatrix& source);
 
+  /// A copy in bf16, with each two rows as one of pairs.
+  PackedMatrices in_pairs() const;
+
   Index panel_count() const { return panel_count_; }
   Index panel_width() const { return width_; }
   Index matrix_stride() const { return matrix_stride_; }
@@ -59,16 +62,19 @@ class PackedMatrices {
     return {panels(matrix, 0, first).data, (end - first) * depth_};
   }
 
-  /// A matrix from the given row and column on; the column must start a panel.
+  /// A matrix from the given row and column on; the column must start a panel, and the row a pair.
   Panels panels(Index matrix = 0, Index row = 0, Index column = 0) const {
-    return {panel(column / width_)[row] + matrix * matrix_stride_, width_, depth_ * width_};
+    return {panel(column / width_)[paired_ ? row / 2 : row] + matrix * matrix_stride_, width_,
+            depth_ * width_};
   }
 
  private:
+  Index count_ = 0;
   Index depth_ = 0;
   Index width_ = 1;
   Index panel_count_ = 0;
   Index matrix_stride_ = 0;
+  bool paired_ = false;
   Scratch memory_;
 };
 

@@ -45,8 +45,8 @@ if(SHRIKE_RUNTIME_OPENMP)
 endif()
 
 # One object with just what the C functions reach, and no other name visible.
-file(STRINGS shrike.h functions REGEX "^[a-z].* shrike_[a-z_]+\\(")
-list(TRANSFORM functions REPLACE "^.* (shrike_[a-z_]+)\\(.*$" "-Wl,-u,\\1")
+file(STRINGS shrike.h functions REGEX "^[a-z].* shrike_[a-z0-9_]+\\(")
+list(TRANSFORM functions REPLACE "^.* (shrike_[a-z0-9_]+)\\(.*$" "-Wl,-u,\\1")
 add_custom_command(
   OUTPUT shrike_rt.o
   DEPENDS shrike_rt_parts

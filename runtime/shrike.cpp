@@ -5,6 +5,7 @@
 #include <shrike/core/error.h>
 #include <shrike/core/parallel.h>
 #include <shrike/detect/infer/context.h>
+#include <shrike/ops/precision.h>
 
 #pragma GCC visibility push(default)
 #include <shrike/shrike.h>
@@ -72,6 +73,16 @@ shrike_model* shrike_model_load_memory(const void* bytes, size_t size) {
   return new_model([&] {
     return detect::decode_network({&given(static_cast<const char*>(bytes), "memory"), size});
   });
+}
+
+shrike_model* shrike_model_load_bf16(const char* path) {
+  const UsePrecision use(Precision::bf16);
+  return shrike_model_load(path);
+}
+
+shrike_model* shrike_model_load_memory_bf16(const void* bytes, size_t size) {
+  const UsePrecision use(Precision::bf16);
+  return shrike_model_load_memory(bytes, size);
 }
 
 void shrike_model_free(shrike_model* model) { release(model); }

@@ -50,6 +50,10 @@ const char* shrike_last_error(void);
 shrike_model* shrike_model_load(const char* path);
 /// The bytes of a model file, which are not needed after the call.
 shrike_model* shrike_model_load_memory(const void* bytes, size_t size);
+/// The same two with bf16 products. AMD's processors from Zen 4 on have instructions that make them
+/// quicker than f32's; on others they are slower.
+shrike_model* shrike_model_load_bf16(const char* path);
+shrike_model* shrike_model_load_memory_bf16(const void* bytes, size_t size);
 /// Its contexts stay usable. NULL is ignored.
 void shrike_model_free(shrike_model* model);
 

@@ -21,6 +21,10 @@ inline Vec max(Vec a, Vec b) { return _mm512_maskz_max_ps(kAllLanes, a, b); }
 inline Vec min(Vec a, Vec b) { return _mm512_maskz_min_ps(kAllLanes, a, b); }
 inline Vec sqrt(Vec a) { return _mm512_maskz_sqrt_ps(kAllLanes, a); }
 
+// Only for CPUs with AVX512_BF16, which kernels must ask has_bf16() about.
+#define SHRIKE_HAS_DOT_PAIRS
+inline Vec dot_pairs(Vec a, Vec b, Vec c) { return _mm512_dpbf16_ps(c, __m512bh(a), __m512bh(b)); }
+
 inline __mmask16 first_lanes(Index count) { return static_cast<__mmask16>((1U << count) - 1); }
 
 inline Vec load_first(const float* from, Index count) {

@@ -46,6 +46,14 @@ std::vector<Isa> available_isas() {
 
 Isa active_isa() { return chosen_isa(); }
 
+#if defined(__x86_64__)
+bool has_bf16() { return active_isa() == Isa::avx512 && __builtin_cpu_supports("avx512bf16"); }
+bool has_fast_bf16() { return has_bf16() && __builtin_cpu_is("amd"); }
+#else
+bool has_bf16() { return false; }
+bool has_fast_bf16() { return false; }
+#endif
+
 void set_isa(std::string_view name) {
   std::string names;
   for (const Isa isa : available_isas()) {

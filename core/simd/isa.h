@@ -17,6 +17,11 @@ Isa active_isa();
 /// for one instruction set. Throws if the name is unknown or the CPU lacks the instructions.
 void set_isa(std::string_view name);
 
+/// Whether the active instruction set multiplies bf16 numbers on this CPU, and whether that beats
+/// f32: AMD's processors do twice as many of those products in a cycle, but Intel's half as many.
+bool has_bf16();
+bool has_fast_bf16();
+
 }  // namespace shrike
 
 // SHRIKE_IN_EACH_TARGET(declaration) declares something in every target's namespace, and

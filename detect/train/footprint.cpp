@@ -18,12 +18,13 @@ double bytes_of(const Tensor& x) { return static_cast<double>(x.count() * size_o
 
 /// The maps of its output's size that an op leaves behind. A cat whose parts are read where they
 /// lie is not in the trace.
-int maps_kept_by(const Op& op) {
+double maps_kept_by(const Op& op) {
   const std::string name = op.name();
   for (const char* view : {"slice", "reshape", "permute", "expand"}) {
     if (name == view) return 0;
   }
-  return name == "conv_norm_act" ? 2 : 1;  // before the norm, and after the activation
+  const double before_norm = current_precision() == Precision::bf16 ? 0.5 : 1;
+  return name == "conv_norm_act" ? before_norm + 1 : 1;
 }
 
 /// The most bytes that the inputs and the output of one op take.
@@ -88,6 +89,7 @@ Footprint footprint_of(const Model& model, const TrainData& data, const TrainSet
   // The detections of the best epoch, those of the latest, and what scoring makes of them.
   footprint.fixed += 3.0 * data.val.size() * settings.detector.max_det * sizeof(Result);
 
+  const UsePrecision use(precision_of(settings));
   const Shape input = data::largest_input(data.train, loading);
   // The backward pass frees the tape as it goes, but needs room for one op's gradients.
   footprint.per_image =

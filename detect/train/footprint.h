@@ -12,7 +12,7 @@ namespace shrike::detect {
 std::string format_bytes(double bytes);
 
 /// Bytes of maps that the forward pass of one image [H, W, 3] leaves on the tape, from a trace.
-/// The model must be frozen and in training mode as it will be in the run.
+/// The model must be frozen and in training mode, and the precision in use, as in the run.
 double taped_bytes(const Model& model, const Shape& image);
 
 /// An estimate of one process's peak memory, in bytes.

@@ -34,6 +34,7 @@ Learner::Learner(std::unique_ptr<Model> model, const TrainSettings& settings, Te
     : team_(team),
       model_(std::move(model)),
       average_(model_->clone()),
+      precision_(precision_of(settings)),
       loss_(settings.loss),
       max_grad_norm_(settings.max_grad_norm),
       parameters_(model_->parameters()),
@@ -58,6 +59,7 @@ void Learner::set_pace(const Pace& pace) {
 }
 
 LossTerms Learner::learn(const data::Batch& batch, bool last_of_step) {
+  const UsePrecision use(precision_);
   LossSettings settings = loss_;
   settings.divisor = [&](double own) { return batch.share * at_least_one(team_.sum_of(own)); };
   Loss loss = detection_loss(*model_, model_->forward(batch.images), batch.targets, settings);

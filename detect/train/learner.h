@@ -38,6 +38,7 @@ class Learner {
   std::unique_ptr<Model> model_;
   std::unique_ptr<Model> average_;
   std::unique_ptr<nn::Optimizer> optimizer_;
+  Precision precision_;
   LossSettings loss_;
   double max_grad_norm_;
   double average_decay_ = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include <shrike/core/simd/isa.h>
 #include <shrike/data/text.h>
 #include <shrike/data/yaml.h>
 
@@ -36,7 +37,7 @@ std::vector<Setting> table_of(TrainSettings& settings) {
     {"patience", &s.patience, kEpochs, "Stop after this many epochs without a better AP; 0 never"},
     {"batch", &s.batch, {1, 4096}, "Images in a batch"},
     {"seed", &s.seed, {0, 1e15}, "Seed of the weights, the order and the augmentation"},
-    {"precision", &s.precision, {}, "Number format of the network", {"f32"}},
+    {"precision", &s.precision, {}, "Number format of the products (auto: bf16 if it is faster here)", {"auto", "f32", "bf16"}},
     {"cache_mb", &s.cache_mb, {0, 1e8}, "Memory for decoded images (auto: a quarter of all)"},
 
     {"optimizer", &s.optimizer, {}, "The update rule", {"sgd", "adamw", "muon"}},
@@ -162,6 +163,11 @@ TrainSettings settings_from_yaml(std::string_view yaml, const std::string& sourc
   return settings;
 }
 
+Precision precision_of(const TrainSettings& settings) {
+  const bool bf16 = settings.precision == "auto" ? has_fast_bf16() : settings.precision == "bf16";
+  return bf16 ? Precision::bf16 : Precision::f32;
+}
+
 TrainSettings completed(TrainSettings settings) {
   const std::vector<Setting> table = table_of(settings);
   for (const Setting& setting : table)
@@ -183,8 +189,8 @@ TrainSettings completed(TrainSettings settings) {
   const bool sgd = settings.optimizer == "sgd";
   if (settings.model.empty() && settings.weights.empty()) settings.model = "yolov8n";
   if (!settings.epochs && settings.time.seconds == 0) settings.epochs = 100;
-  // Muon's steps have a fixed size, so weights would grow for ever without a firm decay; and
-  // steps that suit random weights would soon wipe out trained ones.
+  settings.precision = precision_name(precision_of(settings));
+  // Muon's steps have a fixed size, so weights would grow for ever without a firm decay.
   const bool muon = settings.optimizer == "muon";
   if (!settings.lr0) settings.lr0 = sgd || muon ? 0.01 : 0.002;
   if (!settings.weight_decay) settings.weight_decay = muon ? 0.05 : 5e-4;

@@ -12,6 +12,7 @@
 #include <shrike/detect/eval/validator.h>
 #include <shrike/detect/loss/loss.h>
 #include <shrike/detect/train/setting.h>
+#include <shrike/ops/precision.h>
 
 namespace shrike::detect {
 
@@ -35,7 +36,7 @@ struct TrainSettings {
   Index patience = 0;
   Index batch = 16;
   Index seed = 0;
-  std::string precision = "f32";
+  std::string precision = "auto";
   std::optional<Index> cache_mb;
 
   std::string optimizer = "muon";
@@ -80,6 +81,9 @@ void apply_config(TrainSettings& settings, const std::filesystem::path& file);
 /// Every setting as a line of YAML, and back. `source` stands for the text in errors.
 std::string settings_to_yaml(TrainSettings settings);
 TrainSettings settings_from_yaml(std::string_view yaml, const std::string& source);
+
+/// What `precision` stands for on this CPU.
+Precision precision_of(const TrainSettings& settings);
 
 /// Checks every range, makes the paths absolute, and fills in what follows from other settings.
 TrainSettings completed(TrainSettings settings);

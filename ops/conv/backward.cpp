@@ -110,6 +110,7 @@ void run_band(const Piece& piece, const Bands& bands, Index band, bool clears,
   const Rows strip{scratch.data(), padded_stride(g.filters)};
   const bool ragged = g.output.h % method.side != 0 || g.output.w % method.side != 0;
   const Rows copies{piece.dweights.data(), method.gradient_size()};
+  Multiplier multiplier(g.precision);
   Range to_clear = bands.own_input_rows(band);
 
   for (Index first = tiles.begin; first < tiles.end; first += block_size) {
@@ -131,7 +132,7 @@ void run_band(const Piece& piece, const Bands& bands, Index band, bool clears,
                          {block.end, std::min(block.end + block_size, tiles.end)});
     method.backward({block, piece.x, piece.weights, strip, piece.dx,
                      copies.from(band / bands.rounds()).data, accumulate,
-                     scratch.data() + strip_size, lookahead});
+                     scratch.data() + strip_size, lookahead, multiplier});
   }
 }
 

@@ -20,7 +20,7 @@ class Direct : public Method {
   }
   Index gradient_size() const override { return depth_ * padded_stride(g.filters); }
 
-  Packed pack(Filters weights, Pass pass, const Segments& /*x*/) const override {
+  Packed pack_floats(Filters weights, Pass pass, const Segments& /*x*/) const override {
     ScatteredMatrix matrix = patch_by_filters(weights);
     if (pass == Pass::backward) std::swap(matrix.rows, matrix.columns);
     return only(PackedMatrices(matrix));
@@ -29,15 +29,15 @@ class Direct : public Method {
   void forward(const ForwardBlock& block) const override {
     const Rows patches{block.scratch, padded_stride(depth_)};
     move_patches(kernels().gather, patches, block.x[0].pixels, block.tiles);
-    product_kernels().multiply({block.tiles.size(),
-                                block.filters.size(),
-                                depth_,
-                                as_factor(patches),
-                                block.weights[0].panels(0, 0, block.filters.begin),
-                                block.y.from(block.tiles.begin),
-                                false,
-                                {},
-                                block.lookahead.share(1)});
+    block.multiply.by_weights({block.tiles.size(),
+                               block.filters.size(),
+                               depth_,
+                               as_factor(patches),
+                               block.weights[0].panels(0, 0, block.filters.begin),
+                               block.y.from(block.tiles.begin),
+                               false,
+                               {},
+                               block.lookahead.share(1)});
   }
 
   void backward(const BackwardBlock& block) const override {
@@ -45,26 +45,26 @@ class Direct : public Method {
     const Index count = block.tiles.size();
     if (block.dweights != nullptr) {
       move_patches(kernels().gather, patches, block.x[0].pixels, block.tiles);
-      product_kernels().multiply({depth_,
-                                  g.filters,
-                                  count,
-                                  transposed(patches),
-                                  as_panels(block.dy),
-                                  {block.dweights, padded_stride(g.filters)},
-                                  block.accumulate_dweights,
-                                  {},
-                                  block.lookahead.share(2)});
+      block.multiply.over_rows({depth_,
+                                g.filters,
+                                count,
+                                transposed(patches),
+                                as_panels(block.dy),
+                                {block.dweights, padded_stride(g.filters)},
+                                block.accumulate_dweights,
+                                {},
+                                block.lookahead.share(2)});
     }
     if (block.dx[0].pixels.data != nullptr) {
-      product_kernels().multiply({count,
-                                  depth_,
-                                  g.filters,
-                                  as_factor(block.dy),
-                                  block.weights[0].panels(),
-                                  patches,
-                                  false,
-                                  {},
-                                  block.lookahead.share(1)});
+      block.multiply.by_weights({count,
+                                 depth_,
+                                 g.filters,
+                                 as_factor(block.dy),
+                                 block.weights[0].panels(),
+                                 patches,
+                                 false,
+                                 {},
+                                 block.lookahead.share(1)});
       move_patches(kernels().scatter_add, patches, block.dx[0].pixels, block.tiles);
     }
   }

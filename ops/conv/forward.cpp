@@ -44,6 +44,7 @@ void ForwardPass::run(const Segments& x, const std::vector<Packed>& weights, Row
     const Tiles tiles(share_of(tiles_.size(), bands_, band), tiles_.list);
     const Index block_size = method.block_size(tiles.size(), Pass::forward);
     const Scratch scratch(method.scratch_size(block_size, Pass::forward));
+    Multiplier multiplier(g.precision);
     const auto block_from = [&](Index i) -> Tiles {
       if (method.gathers() || i == tiles.end)
         return {{i, std::min(i + block_size, tiles.end)}, tiles.list};
@@ -55,7 +56,8 @@ void ForwardPass::run(const Segments& x, const std::vector<Packed>& weights, Row
       Lookahead lookahead;
       method.look_at_output(lookahead, output, block, filters.size());
       method.look_at_input(lookahead, input, block_from(first));
-      method.forward({block, filters, input, weights[part], output, scratch.data(), lookahead});
+      method.forward(
+          {block, filters, input, weights[part], output, scratch.data(), lookahead, multiplier});
       method.for_each_span(block, [&](const Span& span) { finish(band, span.pixels, channels); });
     }
   });

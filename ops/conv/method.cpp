@@ -44,7 +44,12 @@ Window Tiling::output_window(Rows pixels, const Run& run) const {
 }
 
 void Tiling::look_at_input(Lookahead& lookahead, const Segments& map, Tiles block) const {
-  if (g.is_pointwise()) return;  // its products stream the input themselves
+  if (g.is_pointwise()) {
+    // An f32 product streams the input itself, but rounding it would wait for memory.
+    if (g.precision == Precision::f32 || side > 1) return;
+    for (const Segments::Segment& part : map) lookahead.add(part.pixels, block, part.channels);
+    return;
+  }
   const Index step = side * g.stride.h;
   const Index shared_rows = std::max<Index>(g.kernel.h - g.stride.h, 0);
   for_each_run(block, [&](const Run& run) {
@@ -61,6 +66,14 @@ void Tiling::look_at_input(Lookahead& lookahead, const Segments& map, Tiles bloc
 void Tiling::look_at_output(Lookahead& lookahead, Rows map, Tiles block, Index channels) const {
   if (side == 1 || g.is_pointwise()) return;  // the products write it themselves
   for_each_span(block, [&](const Span& span) { lookahead.add(map, span.pixels, channels); });
+}
+
+Packed Method::pack(Filters weights, Pass pass, const Segments& x) const {
+  Packed packed = pack_floats(weights, pass, x);
+  if (g.precision == Precision::bf16) {
+    for (PackedMatrices& matrices : packed) matrices = matrices.in_pairs();
+  }
+  return packed;
 }
 
 // A block should stay in L2 from its first step to its last. But every block streams all the

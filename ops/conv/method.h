@@ -8,6 +8,7 @@
 
 #include <shrike/ops/conv.h>
 #include <shrike/ops/conv/lookahead.h>
+#include <shrike/ops/conv/multiplier.h>
 #include <shrike/ops/kernels/window.h>
 #include <shrike/ops/packed.h>
 #include <shrike/ops/segments.h>
@@ -25,6 +26,7 @@ struct Geometry {
   Size2 stride;
   Size2 padding;
   Index coarseness = 1;  // the side of the square that a pixel of a coarse segment stands for
+  Precision precision = Precision::f32;  // of the products
 
   Index taps() const { return kernel.h * kernel.w; }
   Index pixels() const { return batch * output.h * output.w; }
@@ -110,6 +112,7 @@ struct ForwardBlock {
   Rows y;  // the whole map, from the first of those filters on
   float* scratch;
   Lookahead& lookahead;
+  Multiplier& multiply;
 };
 
 struct BackwardBlock {
@@ -125,6 +128,7 @@ struct BackwardBlock {
   bool accumulate_dweights;
   float* scratch;
   Lookahead& lookahead;
+  Multiplier& multiply;
 };
 
 class Method : public Tiling {
@@ -143,7 +147,7 @@ class Method : public Tiling {
   virtual bool gathers() const { return false; }
 
   /// Lays the weights out for one pass. `x` says how the input's channels are cut.
-  virtual Packed pack(Filters weights, Pass pass, const Segments& x) const = 0;
+  Packed pack(Filters weights, Pass pass, const Segments& x) const;
   virtual void forward(const ForwardBlock& block) const = 0;
 #ifndef SHRIKE_INFERENCE_ONLY
   virtual void backward(const BackwardBlock& block) const = 0;
@@ -153,6 +157,9 @@ class Method : public Tiling {
 
   /// Tiles in a block, when one thread has `tiles` to do.
   Index block_size(Index tiles, Pass pass) const;
+
+ private:
+  virtual Packed pack_floats(Filters weights, Pass pass, const Segments& x) const = 0;
 };
 
 std::unique_ptr<Method> pointwise_method(const Geometry& geometry);
@@ -165,6 +172,7 @@ enum class Packing { once, every_call };
 
 /// How a convolution is computed: as `parts` independent ones of `geometry`, side by side in the
 /// channels. Those are its groups, unless they are so narrow that one vector holds several.
+/// Where bf16 is asked for, the geometry keeps it only if it pays.
 struct Plan {
   enum Kind { pointwise, direct, winograd2, winograd4, winograd6, narrow };
 

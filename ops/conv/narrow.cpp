@@ -18,7 +18,7 @@ class Narrow : public Method {
   }
   Index granule() const override { return g.channels; }
 
-  Packed pack(Filters weights, Pass /*pass*/, const Segments& /*x*/) const override {
+  Packed pack_floats(Filters weights, Pass /*pass*/, const Segments& /*x*/) const override {
     PackedMatrices packed(1, gradient_size() / lanes_, lanes_);
     float* diagonals = packed.panel(0).data;
     std::fill_n(diagonals, gradient_size(), 0.0F);

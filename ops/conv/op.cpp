@@ -28,14 +28,17 @@ Geometry Convolution::geometry(const Tensors& inputs) const {
   require(x.count() > 0 && room.h >= 0 && room.w >= 0, name(), ": the input ", x,
           " is too small for the weight ", w);
   const Index coarseness = x[1] / std::max<Index>(coarse_height, 1);
+  Precision precision = precision_;
   for (const Tensor& part : parts_of(inputs)) {
+    // A pair of channels must not straddle two parts.
+    if (part.size(3) < x[3] && part.size(3) % 2 != 0) precision = Precision::f32;
     const Index f = part.size(1) < x[1] ? coarseness : 1;
     require(part.size(0) == x[0] && part.size(1) * f == x[1] && part.size(2) * f == x[2], name(),
             ": ", part.shape(), " cannot be a part of ", x);
   }
   const Size2 output = {room.h / stride.h + 1, room.w / stride.w + 1};
-  return {x[0],   {x[1], x[2]}, output, x[3],    w[0],
-          groups, {w[2], w[3]}, stride, padding, coarseness};
+  return {x[0],         {x[1], x[2]}, output,  x[3],       w[0],     groups,
+          {w[2], w[3]}, stride,       padding, coarseness, precision};
 }
 
 Shape Convolution::output_shape(const Tensors& inputs) const {
@@ -86,13 +89,14 @@ std::shared_ptr<const Op> ConvAct::prepare(Tensors& inputs, SharedWork& shared) 
   Plan chosen = plan(inputs, Packing::once);
   auto prepared = std::make_shared<ConvAct>(*this);
   if (weights_ == nullptr) {
-    prepared->weights_ = shared.once<Weights>(
-        weight, text("conv ", chosen.kind, ' ', chosen.parts, ' ', chosen.geometry.stride.h), [&] {
-          return Weights{chosen.kind, pack_forward(chosen, weight)};
-        });
+    const std::string form =
+        text("conv ", chosen.kind, ' ', chosen.parts, ' ', chosen.geometry.stride.h, ' ',
+             precision_name(chosen.geometry.precision));
+    prepared->weights_ = shared.once<Weights>(weight, form, [&] { return packed(chosen, weight); });
     weight = Tensor::scalar(std::nan("")).expand(weight.shape());
   }
   chosen.kind = prepared->weights_->kind;
+  chosen.geometry.precision = prepared->weights_->precision;
   prepared->method_ = chosen.method(chosen.geometry.channels);
   return prepared;
 }
@@ -101,8 +105,7 @@ void ConvAct::forward(const Tensors& inputs, const Tensor& output, Tensors& save
   if (weights_ == nullptr) {
     const Plan chosen = plan(inputs, Packing::every_call);
     ConvAct once = *this;
-    once.weights_ =
-        std::make_shared<Weights>(Weights{chosen.kind, pack_forward(chosen, inputs[kWeight])});
+    once.weights_ = std::make_shared<Weights>(packed(chosen, inputs[kWeight]));
     once.method_ = chosen.method(chosen.geometry.channels);
     once.forward(inputs, output, saved);
     return save_operands(inputs, saved);

@@ -37,6 +37,7 @@ class Convolution : public Op {
   void backward_convolution(const Tensors& inputs, FetchGradient fetch, Gradients& gradients) const;
 
   ConvOptions options_;
+  Precision precision_ = current_precision();
 };
 
 /// y = activation(conv(x) + bias) + residual. Only the plain convolution has a backward pass:
@@ -58,8 +59,13 @@ class ConvAct : public Convolution {
   /// What depends on the weights alone, and so serves maps of any size.
   struct Weights {
     Plan::Kind kind;
+    Precision precision;
     std::vector<Packed> parts;
   };
+
+  static Weights packed(const Plan& plan, const Tensor& weight) {
+    return {plan.kind, plan.geometry.precision, pack_forward(plan, weight)};
+  }
 
   std::shared_ptr<const Weights> weights_;  // null until prepared
   std::shared_ptr<const Method> method_;    // for the shapes it was last prepared for

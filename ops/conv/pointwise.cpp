@@ -21,7 +21,7 @@ class Pointwise : public Method {
   }
   Index gradient_size() const override { return g.channels * padded_stride(g.filters); }
 
-  Packed pack(Filters weights, Pass pass, const Segments& x) const override {
+  Packed pack_floats(Filters weights, Pass pass, const Segments& x) const override {
     if (pass == Pass::forward) return only(PackedMatrices(channels_by_filters(weights)));
     Packed packed;
     for (const Segments::Segment& part : x) {
@@ -37,10 +37,15 @@ class Pointwise : public Method {
     const auto multiply = [&](bool coarse, Range pixels, Rows y, bool accumulate) {
       for (const Segments::Segment& part : block.x) {
         if (part.coarse != coarse) continue;
-        product_kernels().multiply({pixels.size(), filters, part.channels,
-                                    as_factor(part.pixels.from(pixels.begin)),
-                                    block.weights[0].panels(0, part.first, block.filters.begin), y,
-                                    std::exchange(accumulate, true)});
+        block.multiply.by_weights({pixels.size(),
+                                   filters,
+                                   part.channels,
+                                   as_factor(part.pixels.from(pixels.begin)),
+                                   block.weights[0].panels(0, part.first, block.filters.begin),
+                                   y,
+                                   std::exchange(accumulate, true),
+                                   {},
+                                   block.lookahead.share(1)});
       }
     };
     const Rows small{block.scratch, padded_stride(filters)};
@@ -86,14 +91,20 @@ class Pointwise : public Method {
       const Segments::Segment& dx = block.dx[++index];
       if (part.coarse != coarse) continue;
       if (dweights.data != nullptr) {
-        product_kernels().multiply({part.channels, g.filters, pixels.size(),
-                                    transposed(part.pixels.from(pixels.begin)), as_panels(dy),
-                                    dweights.from(part.first), accumulate_dweights});
+        block.multiply.over_rows({part.channels,
+                                  g.filters,
+                                  pixels.size(),
+                                  transposed(part.pixels.from(pixels.begin)),
+                                  as_panels(dy),
+                                  dweights.from(part.first),
+                                  accumulate_dweights,
+                                  {},
+                                  block.lookahead.share(1)});
       }
       if (dx.pixels.data != nullptr) {
-        product_kernels().multiply({pixels.size(), part.channels, g.filters, as_factor(dy),
-                                    block.weights[index].panels(), dx.pixels.from(pixels.begin),
-                                    dx.accumulate});
+        block.multiply.by_weights({pixels.size(), part.channels, g.filters, as_factor(dy),
+                                   block.weights[index].panels(), dx.pixels.from(pixels.begin),
+                                   dx.accumulate});
       }
     }
   }

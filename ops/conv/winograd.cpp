@@ -32,7 +32,7 @@ class Winograd : public Method {
 
   bool gathers() const override { return true; }
 
-  Packed pack(Filters weights, Pass pass, const Segments& /*x*/) const override {
+  Packed pack_floats(Filters weights, Pass pass, const Segments& /*x*/) const override {
     std::vector<Index> depth = offsets(g.channels, g.taps());
     std::vector<Index> across = offsets(g.filters, weights.stride);
     if (pass == Pass::backward) std::swap(depth, across);
@@ -59,10 +59,10 @@ class Winograd : public Method {
     transform_input(scheme_.input.to_points, v, block.x[0].pixels, block.tiles);
     for_each_point([&](Index p, Index f, bool is_first) {
       const Upcoming next_u = u.memory_of(after(f), block.filters.begin, block.filters.end);
-      product_kernels().multiply({count, whole_vectors(filters), g.channels, as_factor(v[p]),
-                                  u.panels(f, 0, block.filters.begin), m[p], false,
-                                  is_first ? next_u : Upcoming{},
-                                  block.lookahead.share(scheme_.points - p)});
+      block.multiply.by_weights({count, whole_vectors(filters), g.channels, as_factor(v[p]),
+                                 u.panels(f, 0, block.filters.begin), m[p], false,
+                                 is_first ? next_u : Upcoming{},
+                                 block.lookahead.share(scheme_.points - p)});
     });
     for_each_run(block.tiles, [&](const Run& run) {
       scheme_.output.from_points(m.from(run.position), output_window(block.y, run), run.count,
@@ -85,17 +85,17 @@ class Winograd : public Method {
         const Upcoming next_u = dx.data != nullptr && is_first
                                     ? block.weights[0].memory_of(f, 0, g.channels)
                                     : Upcoming{};
-        product_kernels().multiply({g.channels, whole_vectors(g.filters), count, transposed(v[p]),
-                                    as_panels(dm[p]), du[f], block.accumulate_dweights || !is_first,
-                                    next_u, block.lookahead.share(2 * (scheme_.points - p))});
+        block.multiply.over_rows({g.channels, whole_vectors(g.filters), count, transposed(v[p]),
+                                  as_panels(dm[p]), du[f], block.accumulate_dweights || !is_first,
+                                  next_u, block.lookahead.share(2 * (scheme_.points - p))});
       }
       if (dx.data != nullptr) {
         const Upcoming next_du = block.dweights != nullptr && is_first
                                      ? Upcoming{du[after(f)].data, du.stride}
                                      : Upcoming{};
-        product_kernels().multiply({count, whole_vectors(g.channels), g.filters, as_factor(dm[p]),
-                                    block.weights[0].panels(f), v[p], false, next_du,
-                                    block.lookahead.share(2 * (scheme_.points - p) - 1)});
+        block.multiply.by_weights({count, whole_vectors(g.channels), g.filters, as_factor(dm[p]),
+                                   block.weights[0].panels(f), v[p], false, next_du,
+                                   block.lookahead.share(2 * (scheme_.points - p) - 1)});
       }
     });
     if (dx.data != nullptr) transform_input(scheme_.input.from_points, v, dx, block.tiles);

@@ -1,5 +1,6 @@
 #include <shrike/ops/kernels/norm.h>
 
+#include <shrike/ops/kernels/bf16.h>
 #include <shrike/ops/kernels/vector_math.h>
 
 namespace shrike::SHRIKE_TARGET {
@@ -91,11 +92,20 @@ void add_moments(double* sums, double* squares, Rows x, Index rows, Index channe
   });
 }
 
+// Calls body(activation, x's first element), compiled once for each kind of both.
+template <class Body>
+void with_types(Activation kind, KeptRows x, const Body& body) {
+  with_activation(kind, [&](auto activation) {
+    x.bf16 ? body(activation, reinterpret_cast<const std::uint16_t*>(x.data))
+           : body(activation, reinterpret_cast<const float*>(x.data));
+  });
+}
+
 void add_gradient_sums(const ChannelMap& channel_map, const float* mean, double* sums,
-                       double* products, Rows x, Rows dy, Index rows, Index channels) {
-  with_activation(channel_map.activation, [=, map = channel_map](auto activation) {
+                       double* products, KeptRows kept, Rows dy, Index rows, Index channels) {
+  with_types(channel_map.activation, kept, [=, map = channel_map](auto activation, auto* x) {
     const auto terms = [=](Index /*top*/, Index r, Index c, auto lanes) SHRIKE_INLINE {
-      const Vec value = load(x[r] + c, lanes);
+      const Vec value = load(x + r * kept.stride + c, lanes);
       return Pair{load(dy[r] + c, lanes) * activation.slope(scaled(map, value, c, lanes)),
                   value - load(mean + c, lanes)};
     };
@@ -107,11 +117,11 @@ void add_gradient_sums(const ChannelMap& channel_map, const float* mean, double*
 }
 
 void input_gradient(const ChannelMap& channel_map, const float* slope, const float* offset, Rows dx,
-                    Rows x, Rows dy, Index rows, Index channels) {
-  with_activation(channel_map.activation, [=, map = channel_map](auto activation) {
+                    KeptRows kept, Rows dy, Index rows, Index channels) {
+  with_types(channel_map.activation, kept, [=, map = channel_map](auto activation, auto* x) {
     for (Index r = 0; r < rows; ++r) {
       for_each_vector(channels, [&](Index c, auto lanes) SHRIKE_INLINE {
-        const Vec value = load(x[r] + c, lanes);
+        const Vec value = load(x + r * kept.stride + c, lanes);
         const Vec g = load(dy[r] + c, lanes) * activation.slope(scaled(map, value, c, lanes));
         const Vec rest = mul_add(value, load(slope + c, lanes), load(offset + c, lanes));
         store(dx[r] + c, mul_add(g, load(map.scale + c, lanes), rest), lanes);

@@ -3,7 +3,7 @@
 
 #include <shrike/ops/kernels/product.h>
 
-#include <shrike/core/simd/vec.h>
+#include <shrike/ops/kernels/bf16.h>
 
 namespace shrike::SHRIKE_TARGET {
 namespace {
@@ -17,6 +17,28 @@ constexpr Index kPanelWidth = Index{kTileVectors} * kLanes;
 constexpr Index kDepthAtOnce = 256;        // keeps a tile's rows of a in L1
 constexpr Index kFloatsOfBAtOnce = 32768;  // keeps b in L2 while the rows of a pass by
 
+// What one step of the depth adds to a sum, and the widest tile that leaves it enough registers.
+struct Floats {
+  static constexpr int kMostVectors = kTileVectors;
+  SHRIKE_INLINE static Vec step(Vec a, Vec b, Vec sum) { return mul_add(a, b, sum); }
+};
+
+struct EmulatedPairs {
+  static constexpr int kMostVectors = 1;
+  SHRIKE_INLINE static Vec step(Vec a, Vec b, Vec sum) {
+    return mul_add(first_of(a), first_of(b), mul_add(second_of(a), second_of(b), sum));
+  }
+};
+
+#ifdef SHRIKE_HAS_DOT_PAIRS
+struct Pairs {
+  static constexpr int kMostVectors = kTileVectors;
+  SHRIKE_INLINE static Vec step(Vec a, Vec b, Vec sum) { return dot_pairs(a, b, sum); }
+};
+#else
+using Pairs = EmulatedPairs;
+#endif
+
 // The part of a product that one call of a tile function computes.
 struct Tile {
   Factor a;
@@ -28,7 +50,7 @@ struct Tile {
   bool accumulate;
 };
 
-template <int kRows, int kVectors>
+template <class Numbers, int kRows, int kVectors>
 void multiply_tile(const Tile& tile) {
   Vec sums[kRows][kVectors] = {};
   const Index row_stride = tile.a.row_stride;
@@ -43,8 +65,9 @@ void multiply_tile(const Tile& tile) {
     unrolled<kVectors>([&](Index v) SHRIKE_INLINE { b_row[v] = load(b + v * kLanes); });
     unrolled<kRows>([&](Index r) SHRIKE_INLINE {
       const Vec element = splat(a[r / kTileRows][r % kTileRows * row_stride]);
-      unrolled<kVectors>(
-          [&](Index v) SHRIKE_INLINE { sums[r][v] = mul_add(element, b_row[v], sums[r][v]); });
+      unrolled<kVectors>([&](Index v) SHRIKE_INLINE {
+        sums[r][v] = Numbers::step(element, b_row[v], sums[r][v]);
+      });
     });
     a[0] += a_step;
     a[1] += a_step;
@@ -78,25 +101,28 @@ void multiply_tile(const Tile& tile) {
 using TileFunction = void (*)(const Tile&);
 
 // A narrow product has registers to spare for twice the rows.
-constexpr int most_rows(Index vectors) {
-  return 2 * vectors <= kTileVectors ? 2 * kTileRows : kTileRows;
+constexpr int most_rows(Index vectors, Index most_vectors) {
+  return 2 * vectors <= most_vectors ? 2 * kTileRows : kTileRows;
 }
 
 struct TileFunctions {
+  Index most_vectors;
   TileFunction by_size[kTileVectors + 1][2 * kTileRows + 1] = {};
 
-  constexpr TileFunctions() {
-    unrolled<kTileVectors * 2 * kTileRows>([&](auto i) {
+  template <class Numbers>
+  constexpr explicit TileFunctions(Numbers /*numbers*/) : most_vectors(Numbers::kMostVectors) {
+    unrolled<Numbers::kMostVectors * 2 * kTileRows>([&](auto i) {
       constexpr int kRows = i % (2 * kTileRows) + 1;
       constexpr int kVectors = i / (2 * kTileRows) + 1;
-      if constexpr (kRows <= most_rows(kVectors)) {
-        by_size[kVectors][kRows] = multiply_tile<kRows, kVectors>;
+      if constexpr (kRows <= most_rows(kVectors, Numbers::kMostVectors)) {
+        by_size[kVectors][kRows] = multiply_tile<Numbers, kRows, kVectors>;
       }
     });
   }
 };
 
-constexpr TileFunctions kTileFunctions;
+template <class Numbers>
+constexpr TileFunctions kTileFunctions{Numbers{}};
 
 // Spreads the fetching of upcoming memory evenly over a product's tiles.
 class Prefetcher {
@@ -120,27 +146,30 @@ class Prefetcher {
 };
 
 // Columns [first, end) over the depths [k, k + depth).
-void multiply_block(const Product& p, Index first, Index end, Index k, Index depth,
-                    Prefetcher (&prefetchers)[2]) {
-  const Index height = most_rows(ceil_div(min(end - first, kPanelWidth), kLanes));
+void multiply_block(const Product& p, const TileFunctions& functions, Index first, Index end,
+                    Index k, Index depth, Prefetcher (&prefetchers)[2]) {
+  const Index tile_width = functions.most_vectors * kLanes;
+  const Index height =
+      most_rows(ceil_div(min(end - first, tile_width), kLanes), functions.most_vectors);
   Tile tile{.a = p.a, .b_step = p.b.step, .depth = depth, .accumulate = p.accumulate || k > 0};
   // The last few tiles are one row short each, which is faster than one sliver.
   for (Index row = 0, rows = 0, tiles = ceil_div(p.rows, height); tiles > 0; row += rows, --tiles) {
     for (rows = height; (rows - 1) * tiles >= p.rows - row;) --rows;
     tile.a.data = p.a.data + row * p.a.row_stride + k * p.a.step;
-    for (Index column = first; column < end; column += kPanelWidth) {
-      const Index width = min(end - column, kPanelWidth);
+    for (Index column = first; column < end; column += tile_width) {
+      const Index width = min(end - column, tile_width);
       const Index vectors = ceil_div(width, kLanes);
-      tile.b = p.b.data + column / kPanelWidth * p.b.panel_stride + k * p.b.step;
+      tile.b =
+          p.b.data + column / kPanelWidth * p.b.panel_stride + column % kPanelWidth + k * p.b.step;
       tile.c = p.c.from(row, column);
       tile.last_lanes = width - (vectors - 1) * kLanes;
       for (Prefetcher& prefetcher : prefetchers) prefetcher.fetch_share();
-      kTileFunctions.by_size[vectors][rows](tile);
+      functions.by_size[vectors][rows](tile);
     }
   }
 }
 
-void multiply(const Product& p) {
+void multiply_with(const Product& p, const TileFunctions& functions) {
   const Index depth = p.depth <= kDepthAtOnce ? max(p.depth, 1)
                                               : ceil_div(p.depth, ceil_div(p.depth, kDepthAtOnce));
   const Index columns = p.columns * depth <= kFloatsOfBAtOnce
@@ -151,14 +180,45 @@ void multiply(const Product& p) {
   Prefetcher prefetchers[2] = {{p.next_weights, tiles}, {p.next_pixels, tiles}};
   for (Index column = 0; column < p.columns; column += columns) {
     for (Index k = 0; k == 0 || k < p.depth; k += depth) {
-      multiply_block(p, column, min(column + columns, p.columns), k, min(depth, p.depth - k),
-                     prefetchers);
+      multiply_block(p, functions, column, min(column + columns, p.columns), k,
+                     min(depth, p.depth - k), prefetchers);
     }
+  }
+}
+
+void multiply(const Product& p) { multiply_with(p, kTileFunctions<Floats>); }
+
+void multiply_pairs(const Product& p) {
+  multiply_with(p, has_bf16() ? kTileFunctions<Pairs> : kTileFunctions<EmulatedPairs>);
+}
+
+void pair_columns(Rows to, Rows from, Index rows, Index columns) {
+  const Index rest = columns % (Index{2} * kLanes);
+  for (Index r = 0; r < rows; ++r) {
+    const float* x = from[r];
+    float* y = to[r];
+    for (; x < from[r] + columns - rest; x += Index{2} * kLanes, y += kLanes) {
+      store(y, narrowed(load(x), load(x + kLanes)));
+    }
+    if (rest == 0) continue;
+    const Vec high = rest > kLanes ? load(x + kLanes, rest - kLanes) : Vec{};
+    store(y, narrowed(load(x, rest), high), ceil_div(rest, 2));
+  }
+}
+
+void pair_rows(Rows to, Rows from, Index rows, Index columns) {
+  for (Index r = 0; r < rows; r += 2) {
+    for_each_vector(columns, [&](Index c, auto lanes) SHRIKE_INLINE {
+      const Vec second = r + 1 < rows ? load(from[r + 1] + c, lanes) : Vec{};
+      store(to[r / 2] + c, pair_up(load(from[r] + c, lanes), second));
+    });
   }
 }
 
 }  // namespace
 
-const ProductKernels kProductKernels = {kLanes, kPanelWidth, most_rows(2), multiply};
+const ProductKernels kProductKernels = {kLanes,   kPanelWidth,    most_rows(2, kTileVectors),
+                                        multiply, multiply_pairs, pair_columns,
+                                        pair_rows};
 
 }  // namespace shrike::SHRIKE_TARGET

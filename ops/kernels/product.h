@@ -7,7 +7,7 @@ namespace shrike {
 
 /// The left side of a product, at any strides: element (r, k) is data[r * row_stride + k * step].
 struct Factor {
-  const float* data;
+  float* data;
   Index row_stride;
   Index step;
 };
@@ -15,7 +15,7 @@ struct Factor {
 /// The right side, cut into panels of ProductKernels::panel_width columns. Row k of panel j starts
 /// at data[j * panel_stride + k * step]. Rows must be readable up to a whole number of vectors.
 struct Panels {
-  const float* data;
+  float* data;
   Index step;
   Index panel_stride;
 };
@@ -46,6 +46,13 @@ struct ProductKernels {
   Index panel_width;
   Index tile_rows;  // row counts that are multiples of this waste no registers
   void (*multiply)(const Product& product);
+
+  /// The same where a and b hold a pair of bf16 in each float, for two steps of the depth.
+  void (*multiply_pairs)(const Product& product);
+  /// These make the pairs from neighbouring columns or rows; an odd last one is paired with zero.
+  /// pair_rows writes whole vectors.
+  void (*pair_columns)(Rows to, Rows from, Index rows, Index columns);
+  void (*pair_rows)(Rows to, Rows from, Index rows, Index columns);
 };
 
 SHRIKE_IN_EACH_TARGET(extern const ProductKernels kProductKernels)

@@ -53,7 +53,7 @@ TEST_CASE("bad usage exits with 2 and names the cause") {
   CHECK(contains(refusal(predict + "--imgsz 64.5"), "not a whole number"));
   CHECK(contains(refusal(predict + "--max_det=0"), "--max-det: 0"));
   CHECK(contains(refusal(predict + "--threads 0"), "--threads"));
-  CHECK(contains(refusal(predict + "--precision bf16"), "use f32"));
+  CHECK(contains(refusal(predict + "--precision f16"), "use f32 or bf16"));
   CHECK(contains(refusal(predict + "--save pictures,voc"), "'voc'"));
   CHECK(contains(refusal("score --data d --pred p --protocol voc"), "coco or visdrone"));
 }

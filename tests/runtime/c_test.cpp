@@ -4,6 +4,7 @@
 
 #include <shrike/core/sealed.h>
 #include <shrike/core/system.h>
+#include <shrike/ops/precision.h>
 #include <shrike/tests/runtime/fixtures.h>
 
 namespace shrike::test {
@@ -67,6 +68,25 @@ TEST_CASE("C gives the boxes that C++ gives, from several threads that share a m
     check_same(embedded(rgb_image(picture)), expected);
     CHECK(counts[i] == std::ssize(expected));
   }
+}
+
+TEST_CASE("a model loaded as bf16 stays so, and scores in C as it does in C++") {
+  const auto model = warmed_model("yolov8n");
+  const data::Image picture = photograph(96, 64);
+  const auto detector_in = [&](Precision precision) {
+    const UsePrecision use(precision);
+    return detect::Detector(*model, {.conf = 0, .multi_label = true});
+  };
+  const float exact = detector_in(Precision::f32)(picture).boxes.at(0).score;
+  const float rounded = detector_in(Precision::bf16)(picture).boxes.at(0).score;
+  CHECK(rounded != exact);
+  CHECK(std::abs(rounded / exact - 1) < 0.02);
+
+  shrike_options options = shrike_default_options();
+  options.conf = 0;
+  const Embedded embedded(*model, &options, shrike_model_load_memory_bf16);
+  const float from_c = embedded(rgb_image(picture)).at(0).score;
+  CHECK(std::abs(from_c - rounded) < std::abs(from_c - exact));
 }
 
 TEST_CASE("every pixel format, with gaps between rows, is letterboxed like its RGB form") {

@@ -13,9 +13,10 @@ namespace shrike::test {
 
 /// A model of the C interface with one context.
 struct Embedded {
-  explicit Embedded(const detect::Model& source, const shrike_options* options = nullptr) {
+  explicit Embedded(const detect::Model& source, const shrike_options* options = nullptr,
+                    decltype(shrike_model_load_memory)* load = shrike_model_load_memory) {
     const std::string bytes = detect::encode_model(source);
-    model.reset(shrike_model_load_memory(bytes.data(), bytes.size()));
+    model.reset(load(bytes.data(), bytes.size()));
     context.reset(shrike_context_new(model.get(), options));
     REQUIRE_MESSAGE(context != nullptr, shrike_last_error());
   }

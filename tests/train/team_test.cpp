@@ -57,7 +57,8 @@ TEST_CASE("ranks with uneven shares take the step of one process, and skip a bad
   const Tensor pictures = random_uniform({1, 128, 128, 3}).expand({3, 128, 128, 3}).clone();
   const std::vector<data::Targets> targets = {
       {}, {{{{8, 8, 70, 60}, 0}, {{60, 50, 120, 126}, 1}}, {}}, {{{{20, 30, 40, 44}, 2}}, {}}};
-  const TrainSettings settings{.freeze = 1, .optimizer = "sgd", .weight_decay = 0};
+  const TrainSettings settings{
+      .freeze = 1, .precision = "f32", .optimizer = "sgd", .weight_decay = 0};
   for (const Family family : {Family::anchor_free, Family::anchor}) {
     const auto start = tiny_model(family);
     const auto after_step = [&](Team& team) {

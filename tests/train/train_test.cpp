@@ -23,9 +23,12 @@ std::string refusal(Workshop& shop) {
 
 }  // namespace
 
-TEST_CASE("both families learn to find what they are shown") {
-  for (const Family family : {Family::anchor_free, Family::anchor}) {
+TEST_CASE("both families learn to find what they are shown, also in bf16") {
+  for (const auto& [family, precision] : {std::pair(Family::anchor_free, "f32"),
+                                          {Family::anchor, "f32"},
+                                          {Family::anchor_free, "bf16"}}) {
     Workshop shop(family, "C2f", 4);
+    shop.settings.precision = precision;
     shop.write("scenes/data.yaml", "train: train/images\nval: train/images\nnames: [a, b, c]\n");
     shop.settings.augmentation = data::Augmentation::none();
     apply_settings(shop.settings,
@@ -80,6 +83,11 @@ TEST_CASE("a run leaves its files, and its args.yaml repeats it to the byte") {
   shop.settings.seed = 1;
   shop.train("other");
   CHECK((shop.files("other")[kLastFile] != files[kLastFile]));
+  apply_settings(shop.settings, {{"seed", "0"}, {"precision", "bf16"}});
+  shop.train("rounded");
+  shop.train("rounded again");
+  CHECK((shop.files("rounded")[kLastFile] != files[kLastFile]));
+  CHECK((shop.files("rounded") == shop.files("rounded again")));
 }
 
 TEST_CASE("a run overwrites nothing, but takes an empty folder") {

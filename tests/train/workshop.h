@@ -39,6 +39,7 @@ struct Workshop : TempFolder {
     data::write_scenes(settings.data, {.size = 64, .train = images, .val = 3});
     settings.model = write("tiny.yaml", tiny_table(family, unit)).string();
     settings.imgsz = 64;
+    settings.precision = "f32";  // on any CPU
     settings.batch = 3;
     settings.epochs = 2;
   }
