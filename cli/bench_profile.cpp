@@ -85,7 +85,7 @@ Profile::Profile(std::vector<Row> rows, Index steps, double seconds)
 std::string Profile::tables() const {
   return "Per step, by op:\n" + table(by_op_) + "\nThe slowest shapes:\n" + table(slowest_shapes_) +
          fmt::format(
-             "\nThe measured peak is {:.0f} GFLOP/s. FLOPs are those of the direct algorithm, so "
+             "\nThe measured f32 peak is {:.0f} GFLOP/s. FLOPs are those of the direct algorithm, so "
              "Winograd can exceed it.\n",
              peak_);
 }

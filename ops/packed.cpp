@@ -65,7 +65,7 @@ PackedMatrices::PackedMatrices(Index count, Index depth, Index columns)
                       round_up(std::max<Index>(columns, 1), product_kernels().lanes))),
       panel_count_(ceil_div(columns, width_)),
       matrix_stride_(padded_stride(panel_count_ * depth * width_)),
-      memory_(count * matrix_stride_) {}
+      memory_(count * matrix_stride_ * Index{sizeof(float)}) {}
 
 PackedMatrices::PackedMatrices(const ScatteredMatrix& source)
     : PackedMatrices(1, std::ssize(source.rows), std::ssize(source.columns)) {

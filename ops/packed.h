@@ -55,7 +55,9 @@ class PackedMatrices {
   Index panel_width() const { return width_; }
   Index matrix_stride() const { return matrix_stride_; }
   /// The rows of one panel of the first matrix.
-  Rows panel(Index index) const { return {memory_.data() + index * depth_ * width_, width_}; }
+  Rows panel(Index index) const {
+    return {reinterpret_cast<float*>(memory_.data()) + index * depth_ * width_, width_};
+  }
 
   /// The memory of one matrix's columns from `first`, which starts a panel, to `end`.
   Upcoming memory_of(Index matrix, Index first, Index end) const {
@@ -75,7 +77,7 @@ class PackedMatrices {
   Index panel_count_ = 0;
   Index matrix_stride_ = 0;
   bool paired_ = false;
-  Scratch memory_;
+  Allocation memory_;
 };
 
 }  // namespace shrike

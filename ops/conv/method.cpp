@@ -81,8 +81,8 @@ Packed Method::pack(Filters weights, Pass pass, const Segments& x) const {
 Index Method::block_size(Index tiles, Pass pass) const {
   const Index budget = static_cast<Index>(l2_cache_size() / sizeof(float)) / 2;
   const Index per_tile = scratch_size(32, pass) / 32 + side * side * (g.channels + g.filters);
-  const bool weights_cached = gradient_size() * (pass == Pass::forward ? 1 : 2) <= budget;
-  const Index least = weights_cached ? 24 : 48;
+  const Index streamed = gradient_size() * (pass == Pass::forward ? 1 : 2);
+  const Index least = streamed <= std::max(budget, 24 * per_tile) ? 24 : 48;
   const Index wanted = std::clamp<Index>(budget / per_tile, least, 256);
   const Index blocks = std::max<Index>((tiles + wanted / 2) / wanted, 1);
   return round_up(ceil_div(std::max<Index>(tiles, 1), blocks), product_kernels().tile_rows);
