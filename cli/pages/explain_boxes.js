@@ -6,11 +6,12 @@ const SIDES = ["left", "top", "right", "bottom"];
 function showCell({ box, place, label, anchor, source_box }) {
   const cell = cellBox(place);
   const [cx, cy] = [(cell[0] + cell[2]) / 2, (cell[1] + cell[3]) / 2];
+  const anchorBox = anchor && [cx - anchor[0] / 2, cy - anchor[1] / 2, cx + anchor[0] / 2, cy + anchor[1] / 2];
   const guides = anchor
-    ? [boxShape([cx - anchor[0] / 2, cy - anchor[1] / 2, cx + anchor[0] / 2, cy + anchor[1] / 2], "#fff", "the anchor", "truth")]
+    ? [boxShape(anchorBox, "#fff", "the anchor", "truth")]
     : [svg("path", { d: `M${box[0]} ${cy}H${box[2]}M${cx} ${box[1]}V${box[3]}`, class: "box truth", stroke: "#fff" })];
   const stride = data.strides[place.level];
-  put("cell", titled("Its cell", closeUp([box, cell], guides, boxShape(box, colourOf(label), null, "bold"), boxShape(cell, "#ffd400")),
+  put("cell", titled("Its cell", closeUp([box, anchorBox ?? cell, cell], guides, boxShape(box, colourOf(label), null, "bold"), boxShape(cell, "#ffd400")),
     html("figcaption", {}, `Column ${place.x}, row ${place.y} of the ${input.width / stride} × ${input.height / stride} cells at stride ${stride}. `,
       anchor && "The anchor is dashed. ", `In the photograph the box is ${source_box.join(", ")}.`)));
 }

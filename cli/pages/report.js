@@ -70,12 +70,13 @@ function showClasses({ metrics, curves }) {
     put("curves",
       titled("Precision against recall", lineChart(lines("envelope"), { ...unit, label: "recall" })),
       titled("F1 against confidence", lineChart(lines("f1"), byScore)),
-      titled(`The trade-off for ${metrics.classes[chosen]?.name ?? "all classes"}`, lineChart(trade, byScore), legend(trade)));
+      titled(`The trade-off for ${metrics.classes[chosen]?.name ?? "all classes"}`, lineChart(trade, byScore), legend(trade),
+        html("figcaption", {}, "Precision ends where a class has no box left.")));
   };
   const all = { ...metrics, name: "all", objects: sum(metrics.classes.map((c) => c.objects)) };
-  const row = (c, colour) => [keyed(colour, c.name), grouped(c.images), grouped(c.objects),
-    ...[c.precision, c.recall, c.ap50, c.ap75, c.ap].map(figure)];
-  put("classes", table(["class", "images", "objects", "precision", "recall", "AP50", "AP75", "AP"],
+  const row = (c, colour) => [keyed(colour, c.name), ...[c.ap, c.ap50, c.ap75, c.precision, c.recall].map(figure),
+    grouped(c.objects), grouped(c.images)];
+  put("classes", table(["class", "AP", "AP50", "AP75", "precision", "recall", "objects", "images"],
     [row(all, "var(--ink)"), ...metrics.classes.map((c, label) => row(c, colourOf(label)))],
     (i) => draw(labels.includes(i - 1) ? i - 1 : undefined)));
   put("deploy", found
@@ -134,9 +135,12 @@ function showWorst({ metrics: { classes }, worst }) {
     const shape = (item, kind) => boxShape(item.box, FINDINGS[item.finding].colour,
       `${words(item)}: ${FINDINGS[item.finding].name}`, `${kind} ${item.finding === "correct" ? "thin" : ""}`);
     const mistakes = [...truths.filter((t) => t.finding === "missed"), ...predictions.filter((p) => p.finding !== "correct")];
-    return html("figure", {},
-      picture(image.picture, truths.map((t) => shape(t, "truth")), predictions.map((p) => shape(p, "")),
-        mistakes.length <= MOST_CAPTIONS && captions(mistakes, words, image.picture)),
+    const crowded = mistakes.length > MOST_CAPTIONS;
+    const click = (event) => event.currentTarget.classList.toggle("enlarged");
+    return html("figure", { class: crowded && "crowded", tabindex: 0, click, keydown: (event) => event.key === "Enter" && click(event) },
+      picture(image.picture, !crowded && mistakes.map(({ box }) => boxShape(box, "#000", null, "halo")),
+        truths.map((t) => shape(t, "truth")), predictions.map((p) => shape(p, "")),
+        !crowded && captions(mistakes, words, image.picture)),
       html("figcaption", {}, html("b", {}, counted(image.mistakes, "mistake")), ` in ${image.name}`));
   };
   const draw = () => put("worst", worst.map(imageOf));
@@ -156,7 +160,7 @@ function showBatch({ names, images }) {
 
 setTitle(data.model);
 showSummary(data);
-put("command", data.command);
+put("command", data.command.split(/( )(?=--)/).map((part) => (part === " " ? part : html("span", {}, part))));
 if (data.training) {
   if (data.training.epoch > 0) showHistory(data.training);
   showBatch(data.training.batch);
