@@ -165,7 +165,9 @@ std::vector<fs::path> image_folders(const fs::path& file, const fs::path& root,
       general.push_back(folder);
       std::error_code ignored;
       for (const fs::directory_entry& child : fs::directory_iterator(folder, ignored)) {
-        if (!is_folder(child) || split_named_by(child.path().filename()) != split) continue;
+        const std::string name = child.path().filename().string();
+        const bool its_own = split_named_by(name) == split || file.stem() == "instances_" + name;
+        if (!is_folder(child) || !its_own) continue;
         named.push_back(child.path());
         named.push_back(child.path() / "images");
       }

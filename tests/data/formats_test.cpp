@@ -173,6 +173,15 @@ TEST_CASE("COCO: its own layout is found from the folder and from a file") {
   }
 }
 
+TEST_CASE("COCO: CVAT's images are found under the subset's name") {
+  Folder folder;
+  folder.image("images/default/a.jpg");
+  folder.write("annotations/instances_default.json",
+               coco_file(R"({"id": 1, "name": "a"})", coco_box(1)));
+  CHECK(load_dataset(folder.path()).split("train").samples.at(0).image ==
+        folder.path() / "images/default/a.jpg");
+}
+
 TEST_CASE("COCO: faults name the entry") {
   const Folder folder;
   const auto error_for = [&](const std::string& content) {
