@@ -32,7 +32,10 @@ AnchorFreeHead::AnchorFreeHead(Index class_count, const std::vector<Level>& inpu
   const Index class_width = std::max(finest, std::min<Index>(class_count, 100));
   for (Index level = 0; level < levels(); ++level) {
     const Index channels = inputs[level].channels;
-    add_branch(box_branches_, channels, box_width, 4 * reg_max).bias.fill(1);
+    // At first a side lies about two cells away. With even odds for all bins, boxes would start
+    // 15 cells wide, and overlap small objects too little to learn from them.
+    const Predictor& bins = add_branch(box_branches_, channels, box_width, 4 * reg_max);
+    bins.bias.copy_from((Tensor::arange(reg_max) * -0.4).expand({4, reg_max}).reshape({-1}));
     const Predictor& logits = add_branch(class_branches_, channels, class_width, class_count);
     // At first, expect about 5 objects a level.
     logits.bias.fill(std::log(5 / static_cast<double>(class_count) / nominal_cells(level)));

@@ -102,7 +102,8 @@ TEST_CASE("the heads' biases start at their priors") {
   const AnchorFreeHead anchor_free(4, {{8, 16}}, 16);
   const NamedTensors parameters = anchor_free.parameters();
   const Results free(parameters.begin(), parameters.end());
-  CHECK(relative_error(free.at("cv2.0.2.bias"), Tensor::ones({64})) == 0);
+  CHECK(relative_error(soft_argmax(free.at("cv2.0.2.bias").reshape({4, 16})),
+                       Tensor::full({4}, 2)) < 0.01);
   CHECK(relative_error(free.at("cv3.0.2.bias"), Tensor::full({4}, std::log(5.0 / 4 / 1600))) <
         1e-6);
 

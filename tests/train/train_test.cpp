@@ -39,9 +39,9 @@ TEST_CASE("both families learn to find what they are shown, also in bf16") {
   }
 }
 
-TEST_CASE("objects of 5 x 5 pixels have a box loss, which vanishes at the published eps") {
+TEST_CASE("objects of 3 x 3 pixels have a box loss, which vanishes at the published eps") {
   Workshop shop;
-  shop.label_all("0 0.375 0.5 0.078125 0.078125\n");
+  shop.label_all("0 0.375 0.5 0.046875 0.046875\n");
   shop.settings.augmentation = data::Augmentation::none();
   shop.train("run");
   const double by_default = shop.recorder.epochs.back().losses[0];
