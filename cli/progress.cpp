@@ -14,8 +14,6 @@ namespace {
 constexpr double kSecondsBetweenBars = 0.1;
 constexpr double kSecondsBetweenLines = 30;
 
-double epochs_done(const detect::TrainStatus& status) { return status.progress * status.length; }
-
 std::string epoch_of(const detect::TrainStatus& status) {
   const std::string last = text(static_cast<Index>(std::ceil(status.length)));
   return fmt::format("epoch {:>{}}/{}", status.epoch, last.size(), last);
@@ -83,10 +81,11 @@ std::string TrainProgress::figures(const detect::TrainStatus& status) const {
   }
   if (!first_ || status.images == first_->images) return line;
   const double seconds = since_first_.seconds();
-  const double per_epoch = seconds / (epochs_done(status) - epochs_done(*first_));
+  // A timed run revises its length, so its progress can stall.
+  const double done = std::max(status.progress - first_->progress, 1e-9);
   return line + fmt::format("  {:.1f} img/s  {} left",
                             static_cast<double>(status.images - first_->images) / seconds,
-                            format_duration(per_epoch * (status.length - epochs_done(status))));
+                            format_duration(seconds / done * (1 - status.progress)));
 }
 
 void TrainProgress::draw_bar(const detect::TrainStatus& status) {

@@ -81,7 +81,8 @@ Json validation_json(const std::vector<data::Sample>& samples, const detect::Res
 /// The start of the run's first batch.
 Json batch_json(const detect::RunView& run) {
   const auto epochs = static_cast<double>(run.settings.epochs.value_or(detect::kMaxEpochs));
-  const data::Batch batch = run.loader.batch(0, 0, run.settings.close_mosaic.share_of(epochs) < 1);
+  const data::Batch batch =
+      run.loader.batch(0, 0, {run.settings.close_mosaic.share_of(epochs) < 1});
   data::Image image(batch.images.size(2), batch.images.size(1));
   const data::Letterbox fit(image.width, image.height,
                             std::min(std::max(image.width, image.height), kBatchSide), 1);

@@ -12,4 +12,5 @@ warmup_epochs: 3
 warmup_momentum: 0.8
 warmup_bias_lr: 0.1
 close_mosaic: 10
+start_size: 1
 tal_eps: 1.0e-9

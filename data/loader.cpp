@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include <shrike/core/error.h>
 #include <shrike/core/parallel.h>
@@ -44,7 +45,7 @@ Image load_for_training(const Sample& sample, const LoaderSettings& settings) {
 }
 
 /// The whole image or a random tile of it, without its pixels yet.
-Piece choose_piece(const Sample& sample, const LoaderSettings& settings, Rng& rng) {
+Piece choose_piece(const Sample& sample, const LoaderSettings& settings, Index imgsz, Rng& rng) {
   const bool tiled = settings.tile > 0 && !rng.chance(kWholePictureShare);
   // A tile may be drawn beyond the border and is then moved in; otherwise borders would be rare.
   const auto choose = [&](Index side) -> Range {
@@ -56,7 +57,7 @@ Piece choose_piece(const Sample& sample, const LoaderSettings& settings, Rng& rn
   };
   const Range columns = choose(sample.width);
   const Range rows = choose(sample.height);
-  const Letterbox fit(columns.size(), rows.size(), settings.imgsz, 1);
+  const Letterbox fit(columns.size(), rows.size(), imgsz, 1);
   return {&sample, nullptr,
           Box::from_corner(columns.begin, rows.begin, columns.size(), rows.size()), fit.width,
           fit.height};
@@ -123,10 +124,14 @@ Loader::Loader(const std::vector<Sample>& samples, const LoaderSettings& setting
 
 Index Loader::batches_per_epoch() const { return ceil_div(std::ssize(samples_), settings_.batch); }
 
-Batch Loader::batch(Index epoch, Index number, bool allow_mosaic, Index part, Index parts) const {
+Batch Loader::batch(Index epoch, Index number, Stage stage, Index part, Index parts) const {
   require(number >= 0 && number < batches_per_epoch(), "an epoch has no batch ", number);
   const Index count = std::ssize(samples_);
   const Range positions = share_of(count, batches_per_epoch(), number);
+
+  const Index stride = settings_.stride;
+  const Index imgsz = std::max(std::lround(stage.size * settings_.imgsz / stride), 1L) * stride;
+  const auto mosaic_side = [&](Index axis) { return mosaic_[axis] * imgsz / settings_.imgsz; };
 
   // First what each sample shows, since that decides the batch's shape.
   std::vector<Rng> streams;
@@ -136,15 +141,14 @@ Batch Loader::batch(Index epoch, Index number, bool allow_mosaic, Index part, In
   for (Index i = 0; i < positions.size(); ++i) {
     const Index index = shuffled(positions.begin + i, count, settings_.seed, epoch);
     Rng rng({settings_.seed, static_cast<std::uint64_t>(epoch), static_cast<std::uint64_t>(index)});
-    const bool mosaic = rng.chance(settings_.augmentation.mosaic) && allow_mosaic;
-    pieces[i].push_back(choose_piece(samples_[index], settings_, rng));
+    const bool mosaic = rng.chance(settings_.augmentation.mosaic) && stage.mosaic;
+    pieces[i].push_back(choose_piece(samples_[index], settings_, imgsz, rng));
     while (mosaic && pieces[i].size() < 4) {
-      pieces[i].push_back(choose_piece(samples_[rng.integer(0, count - 1)], settings_, rng));
+      pieces[i].push_back(choose_piece(samples_[rng.integer(0, count - 1)], settings_, imgsz, rng));
     }
     rng.shuffle(pieces[i]);
-    width = std::max(width, mosaic ? mosaic_[1] : round_up(pieces[i][0].width, settings_.stride));
-    height =
-        std::max(height, mosaic ? mosaic_[0] : round_up(pieces[i][0].height, settings_.stride));
+    width = std::max(width, round_up(mosaic ? mosaic_side(1) : pieces[i][0].width, stride));
+    height = std::max(height, round_up(mosaic ? mosaic_side(0) : pieces[i][0].height, stride));
     streams.push_back(rng);
   }
 

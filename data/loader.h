@@ -29,6 +29,12 @@ struct LoaderSettings {
   Augmentation augmentation;
 };
 
+/// What changes in the course of a run.
+struct Stage {
+  bool mosaic = true;  // whether there may be any
+  double size = 1;     // as a share of imgsz, which is rounded to the stride
+};
+
 /// What a cache needs to hold every image.
 std::size_t bytes_to_cache(const std::vector<Sample>& samples, const LoaderSettings& settings);
 
@@ -46,10 +52,9 @@ class Loader {
   Index batches_per_epoch() const;
 
   /// An epoch shows every image once, in batches whose sizes differ by one at most. A batch is
-  /// padded only as far as its images need. A mosaic is imgsz x imgsz or, if nearly all images are
+  /// padded only as far as its images need. A mosaic is square or, if nearly all images are
   /// wide or tall, of their shape. With `parts`, it makes one of so many shares of the batch.
-  Batch batch(Index epoch, Index number, bool allow_mosaic = true, Index part = 0,
-              Index parts = 1) const;
+  Batch batch(Index epoch, Index number, Stage stage = {}, Index part = 0, Index parts = 1) const;
 
  private:
   const std::vector<Sample>& samples_;

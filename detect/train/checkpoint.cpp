@@ -39,6 +39,8 @@ Checkpoint decode_checkpoint(std::string_view bytes) {
   Safetensors file = decode_sealed(bytes, kVersion);
   require(file.metadata["kind"] == kKind, "this is not the state of a training run");
   Checkpoint checkpoint{settings_from_yaml(file.metadata["settings"], "settings")};
+  // A run that was saved without this setting trained at one size.
+  checkpoint.settings.start_size = checkpoint.settings.start_size.value_or(1);
   for (const Setting& field : fields_of(checkpoint.state)) {
     field.read(file.metadata[std::string(field.name)]);
   }

@@ -16,7 +16,7 @@ struct TrainStatus {
   Index batch = 0;    // done in this epoch
   Index batches = 0;
   Index images = 0;     // learnt from since the run was started or resumed
-  double progress = 0;  // from 0 to 1
+  double progress = 0;  // the share of the work that is done
   double learning_rate = 0;
   std::array<std::string_view, 3> loss_names;
   LossTerms losses{};  // means over this epoch so far

@@ -12,6 +12,15 @@ namespace {
 /// steps.
 double uptake(double horizon) { return 1 / std::max(horizon, 1.0); }
 
+constexpr double kGrowing = 0.75;  // the share of a run in which the images grow
+
+/// The side of the images as a share of imgsz. Below 128 pixels too little would be left to see.
+double size_at(const TrainSettings& settings, double progress) {
+  const double least = 128 / static_cast<double>(settings.imgsz.value());
+  const double start = std::min(std::max(settings.start_size.value(), least), 1.0);
+  return std::lerp(start, 1.0, std::min(progress / kGrowing, 1.0));
+}
+
 }  // namespace
 
 Pace pace_at(const TrainSettings& settings, double epochs, double length, Index steps) {
@@ -29,7 +38,7 @@ Pace pace_at(const TrainSettings& settings, double epochs, double length, Index 
   pace.bias_learning_rate = pace.learning_rate + cold * settings.warmup_bias_lr;
   pace.momentum =
       settings.optimizer == "sgd" ? std::lerp(momentum, settings.warmup_momentum, cold) : momentum;
-  pace.mosaic = progress < 1 - settings.close_mosaic.share_of(length);
+  pace.stage = {progress < 1 - settings.close_mosaic.share_of(length), size_at(settings, progress)};
 
   // Both averages look back over a share of the steps so far. With a fixed horizon, a short run
   // would end on weights and statistics that still remember their starting values.
@@ -39,6 +48,16 @@ Pace pace_at(const TrainSettings& settings, double epochs, double length, Index 
   pace.norm_momentum =
       settings.bn_momentum == 0 ? 0 : std::max(settings.bn_momentum, uptake(kNormShare * so_far));
   return pace;
+}
+
+// The integral of size^2. The mean square along a line from a to b is (a^2 + a b + b^2) / 3.
+double share_of_work(const TrainSettings& settings, double progress) {
+  const auto work_until = [&](double end) {
+    const double a = size_at(settings, 0);
+    const double b = size_at(settings, end);
+    return std::min(end, kGrowing) * (a * a + a * b + b * b) / 3 + std::max(end - kGrowing, 0.0);
+  };
+  return work_until(progress) / work_until(1);
 }
 
 double validation_cost(const TrainSettings& settings, Index train_images,

@@ -5,6 +5,7 @@
 
 #include <vector>
 
+#include <shrike/data/loader.h>
 #include <shrike/detect/train/settings.h>
 
 namespace shrike::detect {
@@ -16,12 +17,15 @@ struct Pace {
   double momentum = 0;
   double norm_momentum = 0;  // of the batch norms' running statistics
   double average_decay = 0;
-  bool mosaic = true;
+  data::Stage stage;
 };
 
 /// For the step whose middle lies `epochs` into a run of `length` epochs, after `steps` others.
 /// The settings must be completed().
 Pace pace_at(const TrainSettings& settings, double epochs, double length, Index steps);
+
+/// The share of a run's pixels that have been shown after this share of its epochs.
+double share_of_work(const TrainSettings& settings, double progress);
 
 /// An estimate of the time that validating and saving take, in epochs. It reads no clock, so that
 /// equal runs validate at equal moments.

@@ -31,6 +31,7 @@ std::vector<Setting> table_of(TrainSettings& settings) {
     {"autoanchor", &s.autoanchor, {}, "Refit the anchors if they cover the boxes badly"},
 
     {"imgsz", &s.imgsz, {32, 8192}, "The longer side of the input (auto: that of weights, or 640)"},
+    {"start_size", &s.start_size, {0.1, 1}, "Images grow from this share of imgsz (auto: 0.5, or 1 with weights)"},
     {"tile", &s.tile, {0, 65536}, "Train and validate on squares of this many source pixels"},
     {"epochs", &s.epochs, {1, kMaxEpochs}, "Passes over the images (auto: 100, or what fits the time)"},
     {"time", &s.time, {0, 3.6e7}, "Fit the whole run into this time: 90s, 20m or 2h"},
@@ -189,6 +190,7 @@ TrainSettings completed(TrainSettings settings) {
   const bool sgd = settings.optimizer == "sgd";
   if (settings.model.empty() && settings.weights.empty()) settings.model = "yolov8n";
   if (!settings.epochs && settings.time.seconds == 0) settings.epochs = 100;
+  if (!settings.start_size) settings.start_size = settings.weights.empty() ? 0.5 : 1;
   settings.precision = precision_name(precision_of(settings));
   // Muon's steps have a fixed size, so weights would grow for ever without a firm decay.
   const bool muon = settings.optimizer == "muon";

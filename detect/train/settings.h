@@ -30,6 +30,7 @@ struct TrainSettings {
   bool autoanchor = true;
 
   std::optional<Index> imgsz;
+  std::optional<double> start_size;
   Index tile = 0;
   std::optional<Index> epochs;
   Duration time;

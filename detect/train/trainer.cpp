@@ -147,7 +147,7 @@ void Trainer::take_step() {
   for (Index i = 0; i < batches; ++i, ++state_.batch) {
     const Stopwatch loading;
     const data::Batch batch =
-        loader_.batch(state_.epoch, state_.batch, pace.mosaic, team_.rank(), team_.size());
+        loader_.batch(state_.epoch, state_.batch, pace.stage, team_.rank(), team_.size());
     loading_seconds += loading.seconds();
     // For layers that draw random numbers, such as DropPath.
     const Index number =
@@ -254,12 +254,15 @@ double Trainer::length() const {
 }
 
 TrainStatus Trainer::status() const {
+  // The length of a timed run follows the clock, so its epochs already say how much time is left.
+  const double by_epochs = std::min(epochs_after(0) / length(), 1.0);
+  const bool by_clock = length() != settings_.epochs;
   TrainStatus now{.epoch = state_.epoch + 1,
                   .length = length(),
                   .batch = state_.batch,
                   .batches = loader_.batches_per_epoch(),
                   .images = images_,
-                  .progress = std::min(epochs_after(0) / length(), 1.0),
+                  .progress = by_clock ? by_epochs : share_of_work(settings_, by_epochs),
                   .learning_rate = state_.learning_rate,
                   .loss_names = loss_names(learner_.model()),
                   .losses = state_.loss_sums};

@@ -137,11 +137,24 @@ TEST_CASE("without augmentation a sample is its letterbox, padded only to the st
         0.2);
 }
 
+TEST_CASE("at a smaller stage the pictures, their boxes and the mosaics shrink alike") {
+  const Folder folder;
+  const std::vector<Sample> samples = marked_samples(folder, 1, 200, 70);
+  const Batch batch = Loader(samples, {.imgsz = 256, .augmentation = Augmentation::none()})
+                          .batch(0, 0, {.size = 0.55});
+  const Box expected = Letterbox(200, 70, 128, 32).to_input(samples[0].objects[0].box);
+  CHECK(batch.images.shape() == Shape{1, 64, 128, 3});
+  CHECK(distance(batch.targets[0].objects.at(0).box, expected) < 0.2);
+  CHECK(distance(lit_bounds(image_of(batch, 0), expected, 0), expected) < 1);
+  CHECK(Loader(samples, {.imgsz = 256}).batch(0, 0, {.size = 0.5}).images.shape() ==
+        Shape{1, 64, 128, 3});
+}
+
 TEST_CASE("mosaics of wide or tall pictures have their shape, and other mosaics are square") {
   const Folder wide, tall, usual;
   const auto shape = [](const std::vector<Sample>& samples, Index tile = 0, bool mosaic = true) {
     return Loader(samples, {.imgsz = 128, .batch = 1, .tile = tile})
-        .batch(0, 0, mosaic)
+        .batch(0, 0, {mosaic})
         .images.shape();
   };
   std::vector<Sample> samples = marked_samples(wide, 11, 200, 70);
@@ -170,7 +183,7 @@ TEST_CASE("the parts of a batch add up to it") {
   const Batch whole = loader.batch(3, 0);
   Index next = 0;
   for (Index part = 0; part < 3; ++part) {
-    const Batch some = loader.batch(3, 0, true, part, 3);
+    const Batch some = loader.batch(3, 0, {}, part, 3);
     CHECK(some.share == doctest::Approx(some.targets.size() / 5.0));
     for (Index i = 0; i < std::ssize(some.targets); ++i, ++next) {
       CHECK(image_of(some, i) == image_of(whole, next));

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include <shrike/detect/train/pace.h>
 #include <shrike/tests/support/support.h>
 
@@ -10,6 +12,7 @@ namespace {
 TrainSettings with(const TypedSettings& typed) {
   TrainSettings settings;
   settings.data = "somewhere";
+  settings.imgsz = 640;
   apply_settings(settings, typed);
   return completed(settings);
 }
@@ -117,8 +120,27 @@ TEST_CASE("the rate warms up, holds and falls, and mosaics end on time") {
   CHECK(at(10).learning_rate == doctest::Approx(1));
   CHECK(at(15).learning_rate == doctest::Approx(0.6));
   CHECK(at(20).bias_learning_rate == doctest::Approx(0.2));
-  CHECK(at(14.9).mosaic);
-  CHECK(!at(15.1).mosaic);
+  CHECK(at(14.9).stage.mosaic);
+  CHECK(!at(15.1).stage.mosaic);
+}
+
+TEST_CASE("images grow to their size, never from under 128 pixels, and progress counts pixels") {
+  const auto size = [](const char* imgsz, double epochs) {
+    return pace_at(with({{"imgsz", imgsz}}), epochs, 20, 0).stage.size;
+  };
+  CHECK(size("640", 0) == 0.5);
+  CHECK(size("640", 7.5) == 0.75);
+  CHECK(size("640", 15) == 1);
+  CHECK(size("160", 0) == 0.8);
+  CHECK(size("64", 0) == 1);
+
+  std::vector<double> pixels = {0};
+  for (int step = 0; step < 200; ++step) {
+    pixels.push_back(pixels.back() + std::pow(size("640", (step + 0.5) / 10), 2));
+  }
+  for (const int step : {0, 40, 150, 180, 200}) {
+    CHECK(share_of_work(with({}), step / 200.0) == doctest::Approx(pixels[step] / pixels.back()));
+  }
 }
 
 TEST_CASE("averages forget their starting values at once, and lengthen with the run") {
@@ -130,8 +152,7 @@ TEST_CASE("averages forget their starting values at once, and lengthen with the 
 }
 
 TEST_CASE("validation is rare where it is dear") {
-  const auto period = [](TypedSettings typed, Index train, Index val) {
-    typed.emplace_back("imgsz", "640");
+  const auto period = [](const TypedSettings& typed, Index train, Index val) {
     const TrainSettings settings = with(typed);
     return validation_period(settings,
                              validation_cost(settings, train, std::vector<data::Sample>(val)));
