@@ -25,19 +25,12 @@ std::unique_ptr<Command> data_convert_command();
 /// Every command, in the order of --help.
 inline std::vector<std::unique_ptr<Command>> all_commands() {
   std::vector<std::unique_ptr<Command>> commands;
-  commands.push_back(demo_command());
-  commands.push_back(train_command());
-  commands.push_back(val_command());
-  commands.push_back(score_command());
-  commands.push_back(predict_command());
-  commands.push_back(explain_command());
-  commands.push_back(compare_command());
-  commands.push_back(info_command());
-  commands.push_back(export_command());
-  commands.push_back(bench_command());
-  commands.push_back(data_check_command());
-  commands.push_back(data_split_command());
-  commands.push_back(data_convert_command());
+  for (const auto make :
+       {demo_command, train_command, val_command, score_command, predict_command, explain_command,
+        compare_command, info_command, export_command, bench_command, data_check_command,
+        data_split_command, data_convert_command}) {
+    commands.push_back(make());
+  }
   return commands;
 }
 

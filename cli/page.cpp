@@ -2,7 +2,6 @@
 
 #include <yaml-cpp/binary.h>
 
-#include <algorithm>
 #include <cmath>
 
 #include <shrike/core/error.h>

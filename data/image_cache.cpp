@@ -18,9 +18,4 @@ std::shared_ptr<const Image> ImageCache::get(Index index) {
   return image;
 }
 
-std::size_t ImageCache::bytes() const {
-  const std::lock_guard lock(mutex_);
-  return bytes_;
-}
-
 }  // namespace shrike::data

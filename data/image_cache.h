@@ -18,14 +18,13 @@ class ImageCache {
 
   /// load(index). Several threads may call this at once.
   std::shared_ptr<const Image> get(Index index);
-  std::size_t bytes() const;
 
  private:
   std::function<Image(Index)> load_;
   std::size_t budget_;
   std::size_t bytes_ = 0;
   std::vector<std::shared_ptr<const Image>> images_;
-  mutable std::mutex mutex_;
+  std::mutex mutex_;
 };
 
 }  // namespace shrike::data

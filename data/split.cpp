@@ -1,7 +1,6 @@
 #include <shrike/data/split.h>
 
 #include <array>
-#include <map>
 #include <numeric>
 #include <set>
 #include <unordered_map>

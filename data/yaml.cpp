@@ -16,16 +16,6 @@
 #include <shrike/data/text.h>
 
 namespace shrike::data {
-namespace {
-
-std::optional<bool> parse_bool(std::string_view value) {
-  const std::string word = lower_case(value);
-  if (word == "true" || word == "yes" || word == "on") return true;
-  if (word == "false" || word == "no" || word == "off") return false;
-  return std::nullopt;
-}
-
-}  // namespace
 
 /// Builds the tree from the parser's events, and keeps it within the limits as it grows.
 class YamlBuilder : public YAML::EventHandler {
@@ -44,12 +34,11 @@ class YamlBuilder : public YAML::EventHandler {
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     add(start(Yaml::Kind::null, mark), anchor);
   }
-  void OnScalar(const YAML::Mark& mark, const std::string& tag, YAML::anchor_t anchor,
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
                 const std::string& value) override {
     Yaml scalar = start(Yaml::Kind::scalar, mark);
     if (!is_utf8(value)) scalar.fail("this is not UTF-8; save the file as UTF-8");
     scalar.text_ = value;
-    scalar.quoted_ = tag == "!";
     add(std::move(scalar), anchor);
   }
   void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
@@ -159,12 +148,6 @@ Yaml Yaml::parse(std::string_view document, const std::string& source) {
   return builder.take();
 }
 
-bool Yaml::is_number() const {
-  return is_scalar() && !quoted_ && std::isfinite(parse_number(text_).value_or(NAN));
-}
-
-bool Yaml::is_bool() const { return is_scalar() && !quoted_ && parse_bool(text_).has_value(); }
-
 const std::string& Yaml::as_text() const {
   if (!is_scalar()) fail_expecting("text");
   return text_;
@@ -180,12 +163,6 @@ Index Yaml::as_integer() const {
   const double number = parse_number(text_).value_or(NAN);
   if (number != std::floor(number) || std::abs(number) > 0x1p53) fail_expecting("a whole number");
   return static_cast<Index>(number);
-}
-
-bool Yaml::as_bool() const {
-  const std::optional<bool> value = parse_bool(text_);
-  if (!value) fail_expecting("true or false");
-  return *value;
 }
 
 const std::vector<Yaml>& Yaml::items() const {

@@ -29,17 +29,12 @@ class Yaml {
   bool is_scalar() const { return kind_ == Kind::scalar; }
   bool is_list() const { return kind_ == Kind::list; }
   bool is_map() const { return kind_ == Kind::map; }
-  /// Whether as_number(), or as_bool(), would succeed on a scalar without quotes.
-  bool is_number() const;
-  bool is_bool() const;
 
   /// Any scalar as it was written, without its quotes.
   const std::string& as_text() const;
   double as_number() const;
   /// Decimal, so 010 is ten; 3.0 is accepted.
   Index as_integer() const;
-  /// true, false, yes, no, on or off, in any case.
-  bool as_bool() const;
 
   /// The values of a list.
   const std::vector<Yaml>& items() const;
@@ -67,7 +62,6 @@ class Yaml {
   [[noreturn]] void fail_expecting(std::string_view expected) const;
 
   Kind kind_ = Kind::null;
-  bool quoted_ = false;
   Index line_ = 1;
   std::string key_;
   std::string text_;

@@ -98,6 +98,23 @@ Finding diagnose(Prediction& box, std::vector<Truth>& truths) {
   return Finding::badly_placed;
 }
 
+/// Looks at the results that score `confidence` or more.
+ImageReview review_image(const data::Sample& sample, const std::vector<Result>& results,
+                         double confidence, Protocol protocol) {
+  ImageReview image = judge(sample, results, confidence, protocol);
+  std::stable_sort(
+      image.predictions.begin(), image.predictions.end(),
+      [](const Prediction& a, const Prediction& b) { return a.result.score > b.result.score; });
+
+  for (Prediction& box : image.predictions) {
+    if (box.finding == Finding::correct) pair_up(box, image.truths);
+  }
+  for (Prediction& box : image.predictions) {
+    if (box.finding != Finding::correct) box.finding = diagnose(box, image.truths);
+  }
+  return image;
+}
+
 void count(const ImageReview& image, Review& total) {
   for (const Prediction& box : image.predictions) {
     ++total.counts[box.result.label][static_cast<int>(box.finding)];
@@ -117,22 +134,6 @@ Index ImageReview::mistakes() const {
                        [](const Prediction& box) { return box.finding != Finding::correct; }) +
          std::count_if(truths.begin(), truths.end(),
                        [](const Truth& truth) { return truth.finding == Finding::missed; });
-}
-
-ImageReview review_image(const data::Sample& sample, const std::vector<Result>& results,
-                         double confidence, Protocol protocol) {
-  ImageReview image = judge(sample, results, confidence, protocol);
-  std::stable_sort(
-      image.predictions.begin(), image.predictions.end(),
-      [](const Prediction& a, const Prediction& b) { return a.result.score > b.result.score; });
-
-  for (Prediction& box : image.predictions) {
-    if (box.finding == Finding::correct) pair_up(box, image.truths);
-  }
-  for (Prediction& box : image.predictions) {
-    if (box.finding != Finding::correct) box.finding = diagnose(box, image.truths);
-  }
-  return image;
 }
 
 Review review(const std::vector<data::Sample>& samples, const Results& results,

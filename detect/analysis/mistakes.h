@@ -63,10 +63,6 @@ struct Review {
   std::vector<ImageReview> worst;
 };
 
-/// Looks at the results that score `confidence` or more.
-ImageReview review_image(const data::Sample& sample, const std::vector<Result>& results,
-                         double confidence, Protocol protocol = Protocol::coco);
-
 /// `metrics` must be what evaluate() gives for these samples and results.
 Review review(const std::vector<data::Sample>& samples, const Results& results,
               const Metrics& metrics, Index worst_images);

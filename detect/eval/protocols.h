@@ -3,7 +3,6 @@
 // The two protocols behind evaluate().
 
 #include <span>
-#include <string>
 #include <string_view>
 #include <vector>
 

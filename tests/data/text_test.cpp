@@ -16,8 +16,7 @@ TEST_CASE("YAML values have their kinds and know their lines") {
       "f.yaml");
   CHECK(yaml.at("a").as_integer() == 10);
   CHECK(yaml.at("b").items()[0].as_text() == "None");
-  CHECK(!yaml.at("b").items()[1].is_number());
-  CHECK(!yaml.at("b").items()[2].as_bool());
+  CHECK(yaml.at("b").items()[2].as_text() == "no");
   CHECK(yaml.at("c").is_null());
   CHECK(yaml.at("c").line() == 3);
   CHECK(yaml.at("e").at("k").as_number() == 0.001);
@@ -50,7 +49,6 @@ TEST_CASE("quoted text reads back as itself") {
       value += parts[rng.integer(0, std::ssize(parts) - 1)];
     const Yaml yaml = Yaml::parse("k: " + yaml_quote(value), "f");
     CHECK(yaml.at("k").as_text() == value);
-    CHECK(!yaml.at("k").is_number());
   }
 }
 
