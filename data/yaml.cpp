@@ -136,7 +136,11 @@ Yaml Yaml::parse(std::string_view document, const std::string& source) {
   const auto starts_value = [](char c) { return c == '[' || c == '{' || c == ','; };
   require(std::count_if(document.begin(), document.end(), starts_value) <= kMaxValues, source,
           ": more than ", kMaxValues, " values");
-  std::istringstream in{std::string(document)};
+  std::string lines(document);
+  // yaml-cpp does not end a line at a lone CR. In UTF-16 that byte may be half of any character.
+  if (lines.find_first_of(std::string{'\n', '\0'}) == std::string::npos)
+    std::replace(lines.begin(), lines.end(), '\r', '\n');
+  std::istringstream in(lines);
   YamlBuilder builder(source);
   try {
     YAML::Parser parser(in);

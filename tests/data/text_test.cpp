@@ -24,6 +24,12 @@ TEST_CASE("YAML values have their kinds and know their lines") {
         "f.yaml:2: expected a number for 'b', found a list");
 }
 
+TEST_CASE("YAML lines may end in a lone CR") {
+  const Yaml yaml = Yaml::parse("a: 1\rb:\r  - x\r", "f.yaml");
+  CHECK(yaml.at("a").as_integer() == 1);
+  CHECK(yaml.at("b").items().at(0).line() == 3);
+}
+
 TEST_CASE("YAML that is broken, ambiguous or beyond the limits is refused") {
   CHECK(contains(yaml_error("a: 1\nb: [1\n"), "not valid YAML"));
   CHECK(yaml_error("a: 1\na: 2\n") == "f.yaml:2: the key 'a' appears twice");
