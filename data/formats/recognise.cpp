@@ -1,5 +1,7 @@
 // Tells the formats apart by the files that are there.
 
+#include <set>
+
 #include <shrike/core/error.h>
 #include <shrike/core/system.h>
 #include <shrike/data/formats/layout.h>
@@ -88,14 +90,27 @@ bool is_visdrone_file(const fs::path& file) {
   }
 }
 
+/// The files below `root` but for those of training runs, whose val.txt would pass for a split.
+std::vector<fs::path> files_outside_runs(const fs::path& root) {
+  std::vector<fs::path> files = list_files(root);
+  std::set<fs::path> runs = {root / "runs"};
+  for (const fs::path& file : files) {
+    if (file.filename() == "args.yaml" && is_file(file.parent_path() / "results.csv"))
+      runs.insert(file.parent_path());
+  }
+  std::erase_if(files, [&](fs::path above) {
+    while (above != root && above.has_relative_path() && !runs.contains(above))
+      above = above.parent_path();
+    return above != root && runs.contains(above);
+  });
+  return files;
+}
+
 Draft read_folder(const fs::path& root, const ReadOptions& options) {
   if (const fs::path file = choose_description(files_directly_in(root)); !file.empty()) {
     return read_yolo_description(file);
   }
-  std::vector<fs::path> files = list_files(root);
-  // What YOLO tools leave behind when they are run from the dataset's folder.
-  const std::string runs = (root / "runs" / "").string();
-  std::erase_if(files, [&](const fs::path& file) { return file.string().starts_with(runs); });
+  const std::vector<fs::path> files = files_outside_runs(root);
   if (const auto json = coco_files_among(files); !json.empty())
     return read_coco(root, json, options.need_images);
   if (std::any_of(files.begin(), files.end(), is_voc_file)) return read_voc(root, files);

@@ -121,6 +121,21 @@ TEST_CASE("a new split shares out each class, and loses no image") {
   }
 }
 
+TEST_CASE("a training run inside a dataset is no part of it") {
+  Folder folder;
+  for (const std::string stem : {"a", "b", "c"}) {
+    folder.image(stem + ".jpg");
+    folder.write(stem + ".txt", "0 0.5 0.5 0.2 0.2");
+  }
+  folder.image("runs/predict/a.jpg");
+  folder.write("tries/first/args.yaml", "");
+  folder.write("tries/first/results.csv", "");
+  folder.write("tries/first/val.txt", (folder.path() / "a.jpg").string());
+  const Dataset dataset = load_dataset(folder.path());
+  CHECK(dataset.splits.size() == 1);
+  CHECK(dataset.split("train").samples.size() == 3);
+}
+
 TEST_CASE("box sizes are measured at the input size, with advice") {
   const Dataset dataset =
       Folder().yolo("0 0.5 0.5 0.02 0.04\n0 0.5 0.5 0.2 0.4\n0 0.5 0.5 0.1 0.2");
