@@ -4,13 +4,12 @@
 
 #include <shrike/cli/commands.h>
 #include <shrike/core/system.h>
+#include <shrike/data/image.h>
 #include <shrike/detect/export.h>
 #include <shrike/detect/models/model_file.h>
 
 namespace shrike::cli {
 namespace {
-
-constexpr Index kLargestSide = 32768;
 
 class Export : public Command {
  public:
@@ -63,7 +62,8 @@ class Export : public Command {
     options_.width =
         comma == std::string::npos ? options_.height : parse_number<Index>(typed.substr(comma + 1));
     const auto [shorter, longer] = std::minmax(options_.height, options_.width);
-    require(shorter >= 1 && longer <= kLargestSide, "a side must be from 1 to ", kLargestSide);
+    require(shorter >= 1 && longer <= data::kMaxInputSide, "a side must be from 1 to ",
+            data::kMaxInputSide);
   }
 
   bool is_onnx() const {

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
 #include <shrike/cli/commands.h>
-#include <shrike/detect/models/join.h>
+#include <shrike/data/image.h>
+#include <shrike/data/text.h>
 #include <shrike/detect/models/model_file.h>
 #include <shrike/detect/models/summary.h>
 #include <shrike/nn/layers.h>
@@ -58,8 +59,8 @@ void print_layers(const Model& model, const Summary& summary, std::ostream& out)
     const detect::Row& row = model.table().rows[i];
     const detect::LayerSummary& layer = summary.layers[i];
     const Shape& map = layer.output;
-    out << fmt::format(kColumns, i, detect::join(row.from, ", ", source_name), layer.repeats,
-                       row.module, detect::join(row.args, ", "),
+    out << fmt::format(kColumns, i, data::join(row.from, ", ", source_name), layer.repeats,
+                       row.module, data::join(row.args, ", "),
                        map.rank() == 0 ? "" : text(map[1], " x ", map[2], " x ", map[3]),
                        grouped(layer.parameters), fmt::format("{:.2f}", layer.gflops));
   }
@@ -77,7 +78,7 @@ class Info : public Command {
         .range(1, detect::kMaxClasses);
     option("--imgsz", image_size_,
            "Image side for the GFLOPs; by default 640, or what the weights were trained at")
-        .range(1, 32768);
+        .range(1, data::kMaxInputSide);
   }
 
   int run(const Console& console) override {
@@ -118,7 +119,7 @@ class Info : public Command {
                                grouped(summary.parameters), grouped(summary.fused_parameters),
                                summary.gflops, side, side)
                 << model.classes() << (model.classes() == 1 ? " class" : " classes")
-                << (weights_.empty() ? "" : text(": ", detect::join(model.class_names(), ", ")))
+                << (weights_.empty() ? "" : text(": ", data::join(model.class_names(), ", ")))
                 << '\n';
   }
 

@@ -1,5 +1,7 @@
 #include <shrike/cli/options.h>
 
+#include <shrike/data/split.h>
+
 namespace shrike::cli {
 
 void DetectorOptions::add_to(Command& command) {

@@ -1,7 +1,6 @@
 #include <shrike/data/dataset.h>
 
-#include <fmt/format.h>
-
+#include <algorithm>
 #include <charconv>
 #include <numeric>
 #include <ostream>
@@ -11,6 +10,7 @@
 #include <shrike/core/error.h>
 #include <shrike/data/files.h>
 #include <shrike/data/image.h>
+#include <shrike/data/text.h>
 
 namespace shrike::data {
 namespace {
@@ -37,7 +37,7 @@ std::string unmatched(const std::vector<std::string>& names, const std::vector<i
     if (positions[i] < 0)
       missing.push_back(std::ssize(missing) < kMostListed ? "'" + names[i] + "'" : "...");
   }
-  return fmt::format("{}", fmt::join(missing, ", "));
+  return join(missing, ", ");
 }
 
 }  // namespace
@@ -124,10 +124,8 @@ const Split* Dataset::find(std::string_view name) const {
 const Split& Dataset::split(std::string_view name) const {
   if (lone_file && splits.size() == 1) return splits[0];
   if (const Split* found = find(name)) return *found;
-  std::vector<std::string> names;
-  for (const Split& other : splits) names.push_back(other.name);
-  fail(root.string(), ": there is no split '", name, "'; ",
-       fmt::format("the splits are: {}", fmt::join(names, ", ")),
+  fail(root.string(), ": there is no split '", name,
+       "'; the splits are: ", join(splits, ", ", &Split::name),
        ". `shrike data split` makes new ones");
 }
 

@@ -155,12 +155,4 @@ bool holds_path(const Dataset& dataset, const std::filesystem::path& path);
 /// Throws if it would.
 void require_outside(const Dataset& dataset, const std::filesystem::path& path);
 
-/// If there is no val split, moves a seeded fifth of train into a new one, adds a note to
-/// `problems` and returns true. Copies of one photograph stay together.
-bool ensure_validation_split(Dataset& dataset, std::uint64_t seed);
-
-/// Sets aside again the images that `list` names, one path a line. Does nothing if the dataset has
-/// a validation split of its own, or if the list is of other images.
-void restore_validation_split(Dataset& dataset, const std::filesystem::path& list);
-
 }  // namespace shrike::data

@@ -5,7 +5,6 @@
 
 #include <shrike/core/error.h>
 #include <shrike/core/system.h>
-#include <shrike/data/image.h>
 #include <shrike/data/text.h>
 
 namespace shrike::data {

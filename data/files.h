@@ -30,6 +30,10 @@ bool is_inside(const fs::path& path, const fs::path& folder);
 /// and the litter of operating systems.
 std::vector<fs::path> list_files(const fs::path& folder);
 
+/// The given files, and the images in the given folders and below them, each folder's sorted by
+/// name. Hidden files and system litter are skipped. Throws if a source is missing or has no image.
+std::vector<fs::path> list_images(const std::vector<fs::path>& sources);
+
 /// The whole file. One of more than `megabytes` (of 2^20 bytes) is refused without being read.
 std::string read_at_most(const fs::path& file, std::size_t megabytes);
 

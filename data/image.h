@@ -11,6 +11,8 @@ namespace shrike::data {
 
 /// Larger images are refused before they are decoded.
 inline constexpr Index kMaxPixels = 300'000'000;
+/// The longest side that a model may state for its input.
+inline constexpr Index kMaxInputSide = 32768;
 /// The grey of padding.
 inline constexpr std::uint8_t kPaddingGrey = 114;
 
@@ -50,10 +52,6 @@ Image load_image_scaled(const std::filesystem::path& path, Index long_side);
 
 /// Writes a PNG or BMP if the name says so, and otherwise a JPEG.
 void save_image(const std::filesystem::path& path, const Image& image);
-
-/// The given files, and the images in the given folders and below them, each folder's sorted by
-/// name. Hidden files and system litter are skipped. Throws if a source is missing or has no image.
-std::vector<std::filesystem::path> list_images(const std::vector<std::filesystem::path>& sources);
 
 // Geometry.
 

@@ -21,4 +21,12 @@ struct Shares {
 /// images, as far as its count allows, and copies of one photograph stay together.
 Dataset resplit(Dataset dataset, const Shares& shares, std::uint64_t seed);
 
+/// If there is no val split, moves a seeded fifth of train into a new one, adds a note to
+/// `problems` and returns true. Copies of one photograph stay together.
+bool ensure_validation_split(Dataset& dataset, std::uint64_t seed);
+
+/// Sets aside again the images that `list` names, one path a line. Does nothing if the dataset has
+/// a validation split of its own, or if the list is of other images.
+void restore_validation_split(Dataset& dataset, const std::filesystem::path& list);
+
 }  // namespace shrike::data

@@ -3,6 +3,7 @@
 // Small text files as people save them.
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -35,6 +36,18 @@ std::string lower_case(std::string_view value);
 bool is_utf8(std::string_view value);
 /// The characters of UTF-8 text, or nothing if it is not valid.
 std::optional<std::u32string> code_points(std::string_view value);
+
+/// show(item) for each of the items, with the separator between them.
+template <class Items, class Show = std::identity>
+std::string join(const Items& items, std::string_view separator, const Show& show = {}) {
+  std::string joined;
+  std::string_view gap;
+  for (const auto& item : items) {
+    joined.append(gap).append(std::invoke(show, item));
+    gap = separator;
+  }
+  return joined;
+}
 
 /// The whole text as a number, under any locale: 1, +1.0, 5e-1, but also nan and inf.
 std::optional<double> parse_number(std::string_view value);

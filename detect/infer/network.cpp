@@ -4,12 +4,11 @@
 #include <shrike/core/json.h>
 #include <shrike/core/sealed.h>
 #include <shrike/core/system.h>
+#include <shrike/data/image.h>
 #include <shrike/nn/stored_graph.h>
 
 namespace shrike::detect {
 namespace {
-
-constexpr Index kLargestSize = 32768;
 
 std::shared_ptr<const Network> network_in(Safetensors file) {
   if (file.metadata.contains("no_graph")) {
@@ -21,7 +20,7 @@ std::shared_ptr<const Network> network_in(Safetensors file) {
     const Json preprocessing = parse_json(file.metadata["preprocessing"], 1);
     const auto size_called = [&](const char* key) {
       const Json& size = preprocessing.at(key);
-      require(size.is_number_unsigned() && size > 0 && size <= kLargestSize, "its ", key,
+      require(size.is_number_unsigned() && size > 0 && size <= data::kMaxInputSide, "its ", key,
               " cannot be ", size.dump());
       return size.get<Index>();
     };

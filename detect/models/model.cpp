@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <shrike/core/error.h>
+#include <shrike/data/image.h>
 #include <shrike/data/text.h>
 #include <shrike/detect/models/arguments.h>
 #include <shrike/detect/models/build_layer.h>
@@ -145,9 +146,8 @@ void Model::set_classes(std::vector<std::string> names, std::vector<Index> ids) 
 }
 
 void Model::set_image_size(Index size) {
-  constexpr Index kLargest = 32768;
-  require(size >= 1 && size <= kLargest, "the image size must be from 1 to ", kLargest, ", not ",
-          size);
+  require(size >= 1 && size <= data::kMaxInputSide, "the image size must be from 1 to ",
+          data::kMaxInputSide, ", not ", size);
   image_size_ = size;
 }
 

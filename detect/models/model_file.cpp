@@ -14,7 +14,6 @@
 #include <shrike/detect/import/ultralytics.h>
 #include <shrike/detect/infer/network.h>
 #include <shrike/detect/models/constants.h>
-#include <shrike/detect/models/join.h>
 #include <shrike/detect/models/scalars.h>
 #include <shrike/nn/stored_graph.h>
 
@@ -26,8 +25,9 @@ using data::Yaml;
 using data::yaml_quote;
 
 std::string classes_to_json(const Model& model) {
-  return fmt::format(R"({{"names":[{}],"ids":[{}]}})", join(model.class_names(), ",", yaml_quote),
-                     join(model.class_ids(), ",", [](Index id) { return std::to_string(id); }));
+  return fmt::format(
+      R"({{"names":[{}],"ids":[{}]}})", data::join(model.class_names(), ",", yaml_quote),
+      data::join(model.class_ids(), ",", [](Index id) { return std::to_string(id); }));
 }
 
 void read_classes(const Yaml& classes, Model& model) {
@@ -53,8 +53,8 @@ std::string constants_to_json(const Constants& constants) {
                        entry.second.eps, entry.second.momentum);
   };
   return fmt::format(R"({{"activations":{{{}}},"norms":{{{}}}}})",
-                     join(constants.activations, ",", activation),
-                     join(constants.norms, ",", norm));
+                     data::join(constants.activations, ",", activation),
+                     data::join(constants.norms, ",", norm));
 }
 
 Constants read_constants(const Yaml& stored) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include <shrike/core/error.h>
+#include <shrike/data/text.h>
 #include <shrike/detect/blocks/bottleneck.h>
 #include <shrike/detect/blocks/c2.h>
 #include <shrike/detect/blocks/c2f.h>
@@ -18,7 +19,6 @@
 #include <shrike/detect/blocks/spd.h>
 #include <shrike/detect/blocks/sppf.h>
 #include <shrike/detect/blocks/upsample.h>
-#include <shrike/detect/models/join.h>
 
 namespace shrike::detect {
 
@@ -191,7 +191,8 @@ LayerFactory find_block(const std::string& name) {
   const std::lock_guard lock(registry().mutex);
   const auto& factories = registry().factories;
   if (const auto found = factories.find(name); found != factories.end()) return found->second;
-  const std::string known = join(factories, ", ", [](const auto& entry) { return entry.first; });
+  const std::string known =
+      data::join(factories, ", ", [](const auto& entry) { return entry.first; });
   fail("Shrike has no block named '", name, "'; it has ", known, ", and ", kHeadModule,
        " in the last row");
 }

@@ -8,7 +8,6 @@
 
 #include <shrike/core/error.h>
 #include <shrike/data/text.h>
-#include <shrike/detect/models/join.h>
 
 namespace shrike::detect {
 
@@ -57,7 +56,7 @@ Activation parse_activation(std::string_view word) {
     if (essence(word) == essence(name)) return activation;
   }
   fail("Shrike does not have the activation '", word, "'; it has ",
-       join(kActivations, ", ", [](const auto& entry) { return entry.second; }));
+       data::join(kActivations, ", ", [](const auto& entry) { return entry.second; }));
 }
 
 std::string_view activation_name(Activation activation) {

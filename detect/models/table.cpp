@@ -10,9 +10,9 @@
 
 #include <shrike/core/error.h>
 #include <shrike/core/system.h>
+#include <shrike/data/text.h>
 #include <shrike/data/yaml.h>
 #include <shrike/detect/models/builtin_tables.h>
-#include <shrike/detect/models/join.h>
 #include <shrike/detect/models/scalars.h>
 
 namespace shrike::detect {
@@ -48,7 +48,7 @@ std::optional<LayerTable> find_builtin(const std::string& name, const std::strin
 // A JSON list of show(item) for each item.
 template <class Items, class Show>
 std::string json_list(const Items& items, const Show& show) {
-  return text("[", join(items, ",", show), "]");
+  return text("[", data::join(items, ",", show), "]");
 }
 
 std::string row_to_json(const Row& row) {
@@ -104,7 +104,7 @@ LayerTable load_table(const std::string& name_or_file, const std::string& scale)
   if (auto table = find_builtin(path.stem().string(), scale); table && path.extension() == ".yaml")
     return *table;
   fail("'", name_or_file, "' is neither a file nor a built-in model; those are ",
-       join(builtin_models(), ", "));
+       data::join(builtin_models(), ", "));
 }
 
 std::vector<std::string> builtin_models() {

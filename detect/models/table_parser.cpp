@@ -6,9 +6,9 @@
 #include <filesystem>
 
 #include <shrike/core/error.h>
+#include <shrike/data/text.h>
 #include <shrike/data/yaml.h>
 #include <shrike/detect/models/builtin_tables.h>
-#include <shrike/detect/models/join.h>
 #include <shrike/detect/models/scalars.h>
 #include <shrike/detect/models/table.h>
 
@@ -62,7 +62,7 @@ double multiple(const Yaml& value, std::string_view what) { return number(value,
 std::string argument_text(const Yaml& value) {
   if (value.is_null()) return "None";
   if (!value.is_list()) return value.as_text();
-  return text("[", join(value.items(), ", ", argument_text), "]");
+  return text("[", data::join(value.items(), ", ", argument_text), "]");
 }
 
 Row read_row(const Yaml& value) {
@@ -225,7 +225,7 @@ void choose_scale(const std::vector<Scale>& scales, const std::string& asked, La
                              [&](const Scale& scale) { return scale.name == wanted; });
   if (chosen == scales.end()) {
     require(stated.empty(), table.source, " has no scale '", stated, "'; it has ",
-            join(scales, ", ", &Scale::name));
+            data::join(scales, ", ", &Scale::name));
     chosen = scales.begin();
   }
   table.scale = chosen->name;

@@ -9,6 +9,7 @@
 #include <shrike/core/error.h>
 #include <shrike/core/random.h>
 #include <shrike/data/check.h>
+#include <shrike/data/split.h>
 #include <shrike/detect/loss/anchors.h>
 #include <shrike/detect/models/model_file.h>
 #include <shrike/detect/models/transfer.h>

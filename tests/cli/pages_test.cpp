@@ -6,6 +6,7 @@
 #include <shrike/cli/page.h>
 #include <shrike/cli/report.h>
 #include <shrike/cli/text_table.h>
+#include <shrike/data/files.h>
 #include <shrike/tests/cli/program.h>
 #include <shrike/tests/train/workshop.h>
 

@@ -1,4 +1,5 @@
 #include <shrike/data/check.h>
+#include <shrike/data/split.h>
 #include <shrike/tests/data/fixtures.h>
 
 namespace shrike::data {
