@@ -4,7 +4,20 @@
 
 #include <algorithm>
 
+#include <shrike/data/text.h>
+
 namespace shrike::cli {
+
+std::string command_line(const std::vector<std::string>& words) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:@_";
+  std::string line = "shrike";
+  for (const std::string& word : words) {
+    const bool plain = !word.empty() && word.find_first_not_of(kPlain) == std::string::npos;
+    line += plain ? text(' ', word) : text(" '", data::replaced(word, '\'', "'\\''"), '\'');
+  }
+  return line;
+}
 
 Option& Option::required() {
   is_required = true;

@@ -31,6 +31,9 @@ void require_usage(bool condition, const Parts&... parts) {
   if (!condition) throw UsageError(text(parts...));
 }
 
+/// "shrike" and the words, quoted where a POSIX shell would not take them as they are.
+std::string command_line(const std::vector<std::string>& words);
+
 /// Where a command writes: results to `out`, progress and warnings to `err`.
 struct Console {
   std::ostream& out;

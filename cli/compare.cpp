@@ -5,6 +5,7 @@
 #include <shrike/cli/commands.h>
 #include <shrike/cli/page.h>
 #include <shrike/cli/text_table.h>
+#include <shrike/data/files.h>
 #include <shrike/data/text.h>
 #include <shrike/detect/analysis/timing.h>
 #include <shrike/detect/models/model_file.h>
@@ -157,7 +158,7 @@ class Compare : public Command {
   }
 
   int run(const Console& console) override {
-    if (!out_.empty()) require_free_folder(out_);
+    if (!out_.empty()) data::require_free_folder(out_);
     std::vector<Run> runs;
     for (const fs::path& folder : folders_) {
       if (std::optional<Run> run = read_run(folder)) {
@@ -180,7 +181,7 @@ class Compare : public Command {
     console.out << (console.json ? all.str() + '\n' : table.for_terminal());
     if (console.json && out_.empty()) return kDone;
 
-    const fs::path folder = claim_folder(out_, "runs/compare");
+    const fs::path folder = data::claim_folder(out_, "runs/compare");
     write_file(folder / "compare.html", render_page("compare.html", all), Sync::no);
     write_file(folder / "compare.md", table.markdown(), Sync::no);
     write_file(folder / "compare.csv", table.csv(), Sync::no);

@@ -89,7 +89,7 @@ class DataCheck : public Command {
   /// Empty if no contact sheet is to be written.
   fs::path choose_sheet(const data::Dataset& dataset, const Console& console) const {
     if (!out_.empty()) {
-      require(!fs::exists(out_), out_.string(), ": this exists already; name a new file");
+      data::require_new(out_);
       data::require_outside(dataset, out_);
       return out_;
     }

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 
 #include <sstream>
 
@@ -15,7 +14,7 @@ namespace fs = std::filesystem;
 
 /// Shows a command as a user would type it, and runs it.
 bool show_and_run(const Console& console, std::vector<std::string> words, std::ostream& out) {
-  console.note(fmt::format("\n$ shrike {}", fmt::join(words, " ")));
+  console.note("\n$ " + command_line(words));
   if (console.threads > 0) words.insert(words.end(), {"--threads", text(console.threads)});
   return run(words, out, console.err) == kDone;
 }
@@ -38,8 +37,7 @@ class Demo : public Command {
   }
 
   int run(const Console& console) override {
-    const fs::path folder = out_.empty() ? data::first_unused("runs/demo") : out_;
-    detect::require_unused(folder);
+    const fs::path folder = data::claim_folder(out_, "runs/demo");
     const fs::path scenes = folder / "scenes";
     const fs::path trained = folder / "train";
     const fs::path pictures = folder / "predict";

@@ -77,8 +77,7 @@ class Explain : public Command {
   }
 
   int run(const Console& console) override {
-    require(!fs::exists(fs::symlink_status(out_)), out_.string(),
-            " exists already, and is not overwritten; choose another --out");
+    data::require_new(out_);
     const auto model = detect::load_model(weights_);
     const Index imgsz = settings_.imgsz > 0 ? settings_.imgsz : model->image_size();
     require(imgsz <= kLargestInput, "explain keeps every map, so --imgsz can be ", kLargestInput,
@@ -105,9 +104,8 @@ class Explain : public Command {
                       {"loss", targets ? loss_json(image, *targets, loss_settings_for(weights_))
                                        : Json()}}));
 
-    if (out_.empty()) out_ = claim_folder({}, kDefaultFolder) / "explain.html";
-    fs::create_directories(data::folder_of(out_));
-    write_file(out_, page, Sync::no);
+    if (out_.empty()) out_ = data::claim_folder({}, kDefaultFolder) / "explain.html";
+    data::write_new_file(out_, page);
     if (console.json) {
       console.print(Json::object({{"file", out_.string()}, {"bytes", page.size()}}));
     } else {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include <shrike/cli/commands.h>
-#include <shrike/core/system.h>
+#include <shrike/data/files.h>
 #include <shrike/data/image.h>
 #include <shrike/detect/export.h>
 #include <shrike/detect/models/model_file.h>
@@ -34,8 +34,7 @@ class Export : public Command {
     const bool onnx = is_onnx();
     require_usage(onnx || (options_.height == options_.width && options_.batch == 1),
                   "a Shrike model file takes any shape; --batch and HEIGHT,WIDTH are for ONNX");
-    require(!std::filesystem::exists(out_), out_.string(),
-            " already exists; remove it or choose another --out");
+    data::require_new(out_);
 
     const auto model = model_.empty() ? detect::load_model(weights_) : detect::build_model(model_);
     model->eval();
@@ -43,8 +42,7 @@ class Export : public Command {
     options_.weights = half_ ? FloatStorage::f16 : FloatStorage::f32;
     const std::string bytes =
         onnx ? encode_onnx(*model, options_) : encode_model(*model, options_.weights);
-    if (out_.has_parent_path()) std::filesystem::create_directories(out_.parent_path());
-    write_file(out_, bytes);
+    data::write_new_file(out_, bytes);
 
     if (console.json) {
       console.print(Json::object({{"file", out_.string()}, {"bytes", bytes.size()}}));

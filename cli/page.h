@@ -2,7 +2,6 @@
 
 // Pages are single HTML files: the sources in pages/, and one JSON value that their scripts draw.
 
-#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,15 +28,5 @@ Json box_json(const data::Box& box);
 Json rounded_json(const std::vector<double>& values);
 /// An array for each column.
 Json history_json(const detect::History& history);
-
-/// "shrike" and the words, quoted where a POSIX shell would not take them as they are.
-std::string command_line(const std::vector<std::string>& words);
-
-/// Throws unless there is nothing at the path, or an empty folder.
-void require_free_folder(const std::filesystem::path& folder);
-/// Makes and returns the folder `wanted` or, without one, the first of base, base2, ... that is
-/// new.
-std::filesystem::path claim_folder(const std::filesystem::path& wanted,
-                                   const std::filesystem::path& base);
 
 }  // namespace shrike::cli

@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <map>
 #include <set>
 #include <sstream>
 
+#include <shrike/data/files.h>
 #include <shrike/data/text.h>
 #include <shrike/detect/eval/result_files.h>
 
@@ -73,10 +73,7 @@ PredictionFiles::PredictionFiles(const fs::path& folder, Saved saved, const dete
   if (saved.pictures) font_.emplace(font);
   fs::create_directories(folder);
   lock_.emplace(folder);
-  for (const fs::path& file : planned_files()) {
-    require(!fs::exists(fs::symlink_status(file)), file.string(),
-            " exists already, and is not overwritten; choose another --out");
-  }
+  for (const fs::path& file : planned_files()) data::require_new(file);
   if (saved.yolo) fs::create_directory(folder / kYoloFolder);
   if (saved.visdrone) fs::create_directory(folder / kVisDroneFolder);
 }

@@ -49,7 +49,8 @@ class Train : public Command {
     const detect::TrainResult result =
         resume_.empty() ? start(progress, *team) : resume(progress, console, *team);
     if (!result.best) {
-      progress.note(text("Stopped and saved. To go on: shrike train --resume ", result.folder));
+      progress.note("Stopped and saved. To go on: " +
+                    command_line({"train", "--resume", result.folder.string()}));
       return kFailed;
     }
     if (result.spent.learning > 0) progress.note(format_shares(result.spent));

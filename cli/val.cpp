@@ -3,7 +3,6 @@
 #include <shrike/cli/commands.h>
 #include <shrike/cli/metrics_output.h>
 #include <shrike/cli/options.h>
-#include <shrike/cli/page.h>
 #include <shrike/cli/report.h>
 #include <shrike/core/system.h>
 #include <shrike/data/files.h>
@@ -49,61 +48,63 @@ class Val : public Command {
   }
 
   int run(const Console& console) override {
-    require(!std::filesystem::exists(results_file_), results_file_.string(),
-            " exists already, and is not overwritten");
-    if (!out_.empty()) require_free_folder(out_);
+    data::require_new(results_file_);
+    if (!out_.empty()) data::require_free_folder(out_);
     const auto model = detect::load_model(detector_.weights);
     const data::Dataset dataset =
         truth_.load(console, detector_.weights.parent_path() / detect::kValListFile);
     const data::Split& split = dataset.split(truth_.split);
-    if (!out_.empty()) data::require_outside(dataset, out_);
+    for (const auto& path : {out_, results_file_}) {
+      if (!path.empty()) data::require_outside(dataset, path);
+    }
 
     detect::Validator validator(split.samples, dataset.classes,
                                 {detector_.settings, truth_.protocol});
     const detect::Metrics metrics = validator.run(*model);
     print_metrics(console, metrics);
+    // The report's folder comes first, as it must be empty and the results may go into it.
+    if (!console.json || !out_.empty())
+      write_report(*model, dataset, validator.results(), metrics, console);
     if (!results_file_.empty()) {
-      write_file(results_file_, coco_results(split, dataset.classes, validator.results()).str());
+      data::write_new_file(results_file_,
+                           coco_results(split, dataset.classes, validator.results()).str());
     }
-    if (console.json && out_.empty()) return kDone;
+    return kDone;
+  }
+
+ private:
+  /// Without --out, a report that cannot be written is only a warning.
+  void write_report(const detect::Model& model, const data::Dataset& dataset,
+                    const detect::Results& results, const detect::Metrics& metrics,
+                    const Console& console) const {
+    constexpr const char* kDefaultOut = "runs/val";
     try {
       if (out_.empty()) data::require_outside(dataset, kDefaultOut);
       const std::string page =
-          validation_report(*model, split, validator.results(), metrics, as_typed(*model));
-      const auto file = claim_folder(out_, kDefaultOut) / detect::kReportFile;
+          validation_report(model, dataset.split(truth_.split), results, metrics, as_typed(model));
+      const auto file = data::claim_folder(out_, kDefaultOut) / detect::kReportFile;
       write_file(file, page, Sync::no);
       console.note("The report: " + file.string());
     } catch (const Error& error) {
       if (!out_.empty()) throw;
       console.warn(text("no report was written: ", error.what()));
     }
-    return kDone;
   }
-
- private:
-  static constexpr const char* kDefaultOut = "runs/val";
 
   /// The command that gives the same figures.
   std::vector<std::string> as_typed(const detect::Model& model) const {
     const detect::DetectorSettings& s = detector_.settings;
-    std::vector<std::string> words = {"val",
-                                      "--weights",
-                                      std::filesystem::absolute(detector_.weights).string(),
-                                      "--data",
-                                      std::filesystem::absolute(truth_.source).string(),
-                                      "--split",
-                                      truth_.split,
-                                      "--imgsz",
-                                      text(s.imgsz > 0 ? s.imgsz : model.image_size()),
-                                      "--conf",
-                                      fmt::to_string(s.conf),
-                                      "--iou",
-                                      fmt::to_string(s.iou),
-                                      "--max-det",
-                                      text(s.max_det)};
+    std::vector<std::string> words = {"val"};
     const auto add = [&](const char* name, const std::string& value) {
       words.insert(words.end(), {name, value});
     };
+    add("--weights", std::filesystem::absolute(detector_.weights));
+    add("--data", std::filesystem::absolute(truth_.source));
+    add("--split", truth_.split);
+    add("--imgsz", text(s.imgsz > 0 ? s.imgsz : model.image_size()));
+    add("--conf", fmt::to_string(s.conf));
+    add("--iou", fmt::to_string(s.iou));
+    add("--max-det", text(s.max_det));
     if (truth_.protocol == detect::Protocol::visdrone) add("--protocol", "visdrone");
     if (s.tile > 0) add("--tile", text(s.tile));
     if (s.multi_label) add("--box-classes", *s.multi_label ? "all" : "best");

@@ -43,6 +43,12 @@ void walk(const fs::path& folder, std::vector<fs::path>& above, std::vector<fs::
   above.pop_back();
 }
 
+void create_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  require(!error, folder.string(), ": cannot make this folder: ", error.message());
+}
+
 }  // namespace
 
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
@@ -118,11 +124,39 @@ fs::path first_unused(const fs::path& base) {
   return candidate;
 }
 
+void require_new(const fs::path& file) {
+  require(!fs::exists(fs::symlink_status(file)), file.string(),
+          " exists already, and is not overwritten; choose another name");
+}
+
+void write_new_file(const fs::path& file, std::string_view bytes) {
+  require_new(file);
+  create_folder(folder_of(file));
+  write_file(file, bytes);
+}
+
+void require_free_folder(const fs::path& folder) {
+  require(!fs::exists(folder) || (fs::is_directory(folder) && fs::is_empty(folder)),
+          folder.string(), " exists and is not an empty folder; choose another --out");
+}
+
 void create_empty_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  require(!error, folder.string(), ": cannot make this folder: ", error.message());
-  require(fs::is_empty(folder), folder.string(), ": the folder is not empty; name a new one");
+  require_free_folder(folder);
+  create_folder(folder);
+}
+
+fs::path claim_folder(const fs::path& wanted, const fs::path& base) {
+  if (!wanted.empty()) {
+    create_empty_folder(wanted);
+    return wanted;
+  }
+  // Of two processes that want one name, only one makes the folder.
+  std::error_code problem;
+  while (!problem) {
+    fs::path folder = first_unused(base);
+    if (fs::create_directories(folder, problem)) return folder;
+  }
+  fail(base.string(), ": cannot make this folder: ", problem.message());
 }
 
 }  // namespace shrike::data

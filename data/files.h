@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace shrike::data {
@@ -40,7 +41,17 @@ std::string read_at_most(const fs::path& file, std::size_t megabytes);
 /// The first of base, base2, base3, ... that does not exist.
 fs::path first_unused(const fs::path& base);
 
-/// Makes the folder. Throws if it exists and holds anything.
+/// Throws if there is anything at the path, even a link that leads nowhere.
+void require_new(const fs::path& file);
+/// Writes a file that require_new() accepts, and makes the folders on the way to it.
+void write_new_file(const fs::path& file, std::string_view bytes);
+
+/// Throws unless there is nothing at the path, or an empty folder.
+void require_free_folder(const fs::path& folder);
+/// Makes a folder that require_free_folder() accepts.
 void create_empty_folder(const fs::path& folder);
+/// Makes and returns the folder `wanted` or, without one, the first of base, base2, ... that is
+/// new.
+fs::path claim_folder(const fs::path& wanted, const fs::path& base);
 
 }  // namespace shrike::data

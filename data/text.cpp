@@ -63,6 +63,12 @@ std::string lower_case(std::string_view value) {
   return lower;
 }
 
+std::string replaced(std::string_view value, char old, std::string_view with) {
+  std::string result;
+  for (const char c : value) c == old ? result += with : result += c;
+  return result;
+}
+
 bool is_utf8(std::string_view value) { return code_points(value).has_value(); }
 
 std::optional<std::u32string> code_points(std::string_view value) {
@@ -110,9 +116,7 @@ std::string csv_field(std::string_view value) {
   if (!formula && value.find_first_of(",;\"\t\r\n") == std::string_view::npos) {
     return std::string(value);
   }
-  std::string field = formula ? "\"'" : "\"";
-  for (const char c : value) field.append(c == '"' ? 2 : 1, c);
-  return field + '"';
+  return text(formula ? "\"'" : "\"", replaced(value, '"', "\"\""), '"');
 }
 
 }  // namespace shrike::data

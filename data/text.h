@@ -33,6 +33,7 @@ void for_each_line(std::string_view content, FunctionRef<void(const Line&)> use)
 std::string_view trimmed(std::string_view value);
 /// Changes ASCII letters only.
 std::string lower_case(std::string_view value);
+std::string replaced(std::string_view value, char old, std::string_view with);
 bool is_utf8(std::string_view value);
 /// The characters of UTF-8 text, or nothing if it is not valid.
 std::optional<std::u32string> code_points(std::string_view value);

@@ -185,6 +185,23 @@ TEST_CASE("what predict writes is what val finds, in every format") {
             .status == 1);
 }
 
+TEST_CASE("val saves results beside its report or in a new folder, but not in the dataset") {
+  const Workshop shop({"cat", "dog", "bird"});
+  const Kennel kennel({"a"});
+  const auto val = [&](const fs::path& results, Words words = {}) {
+    words.insert(words.begin(), {"val", "--json", "--weights", shop.weights, "--data",
+                                 kennel.path() / "data", "--save-results", results});
+    return run_program(words);
+  };
+  CHECK(val(shop.out / "found.json", {"--out", shop.out}).status == 0);
+  CHECK(fs::exists(shop.out / "report.html"));
+  CHECK(val(shop.path() / "new/found.json").status == 0);
+  CHECK(read_file(shop.path() / "new/found.json") == read_file(shop.out / "found.json"));
+  CHECK(contains(val(kennel.path() / "data/found.json").err, "inside the dataset"));
+  fs::create_symlink("nowhere", shop.path() / "link");
+  CHECK(contains(val(shop.path() / "link").err, "exists already"));
+}
+
 TEST_CASE("predict draws the boxes and counts them, keeping names as text") {
   const Workshop shop({"=1+1", "a,b", "c"});
   const fs::path image = shop.images / "photo0.png";

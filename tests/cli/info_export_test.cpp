@@ -54,7 +54,7 @@ TEST_CASE("export converts a checkpoint and overwrites nothing") {
   CHECK(contains(bytes, R"("dtype":"F16")"));
   const Outcome again = run_program({"export", "--weights", kCheckpoint, "--out", out});
   CHECK(again.status == 1);
-  CHECK(contains(again.err, "already exists"));
+  CHECK(contains(again.err, "exists already"));
   CHECK(read_file(out) == bytes);
 }
 

@@ -61,7 +61,7 @@ TEST_CASE("conversion says what the target cannot hold, and overwrites nothing")
   CHECK(contains(losses(Format::coco, "coco"), "a crowd of every class: 2"));
   CHECK(first_objects(load_dataset(out.path() / "coco")).size() == 11);
 
-  CHECK(contains(error_of([&] { losses(Format::coco, "yolo"); }), "not empty"));
+  CHECK(contains(error_of([&] { losses(Format::coco, "yolo"); }), "not an empty folder"));
   CHECK(contains(error_of([&] { write_dataset(dataset, Format::coco, source.path() / "new"); }),
                  "inside the dataset"));
   fs::remove(dataset.splits[0].samples[1].image);
