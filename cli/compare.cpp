@@ -110,13 +110,15 @@ std::vector<std::string> doubts_about(const std::vector<Run>& runs) {
 }
 
 TextTable table_for(const std::vector<Run>& runs) {
-  TextTable table{{{"run"}, {"model"}}};
-  for (const char* title : {"imgsz", "epochs", "params", "GFLOPs", "MB", "AP", "AP50", "ms"}) {
-    table.columns.push_back({title, true});
-  }
+  TextTable table{
+      "<<>>>>>>>>",
+      {{"run", "model", "imgsz", "epochs", "params", "GFLOPs", "MB", "AP", "AP50", "ms"}}};
   const bool differ = std::any_of(runs.begin(), runs.end(),
                                   [](const Run& run) { return !run.differences.empty(); });
-  if (differ) table.columns.push_back({"settings"});
+  if (differ) {
+    table.alignment += '<';
+    table.rows[0].emplace_back("settings");
+  }
   for (const Run& run : runs) {
     table.rows.push_back({run.name, run.model->table().name, text(run.model->image_size()),
                           text(run.epochs()), text(run.summary.parameters),
@@ -124,7 +126,7 @@ TextTable table_for(const std::vector<Run>& runs) {
                           fmt::format("{:.1f}", static_cast<double>(run.bytes) / 1e6),
                           fmt::format("{:.3f}", run.best("ap")),
                           fmt::format("{:.3f}", run.best("ap50")), fmt::format("{:.1f}", run.ms)});
-    if (differ) table.rows.back().push_back(fmt::to_string(fmt::join(run.differences, " ")));
+    if (differ) table.rows.back().push_back(data::join(run.differences, " "));
   }
   return table;
 }

@@ -2,6 +2,7 @@
 
 #include <shrike/cli/commands.h>
 #include <shrike/cli/data_output.h>
+#include <shrike/cli/options.h>
 #include <shrike/data/check.h>
 #include <shrike/data/files.h>
 

@@ -1,30 +1,21 @@
 #include <shrike/cli/data_output.h>
 
-#include <fmt/core.h>
-
-#include <shrike/cli/options.h>
+#include <shrike/cli/text_table.h>
 #include <shrike/data/check.h>
 
 namespace shrike::cli {
 
-void add_data_options(Command& command, std::filesystem::path& source, data::ReadOptions& reading) {
-  command.option("--data", source, "A dataset's folder, its data.yaml or a COCO file").required();
-  add_unlabelled_option(command, reading);
-}
-
 void print_counts(std::ostream& out, const data::Dataset& dataset) {
+  TextTable table{"<" + std::string(dataset.splits.size(), '>')};
+  table.rows.emplace_back().push_back(text(data::format_name(dataset.format), " dataset"));
   std::vector<data::SplitCounts> splits;
-  std::size_t width = 22;
-  for (const std::string& name : dataset.classes.names) width = std::max(width, name.size() + 2);
-  out << fmt::format("{:{}}", text(data::format_name(dataset.format), " dataset"), width);
   for (const data::Split& split : dataset.splits) {
     splits.push_back(data::count_split(split, dataset.classes));
-    out << fmt::format("{:>9}", split.name);
+    table.rows[0].push_back(split.name);
   }
   const auto row = [&](const std::string& title, const auto& count) {
-    out << fmt::format("\n{:{}}", title, width);
-    for (const data::SplitCounts& split : splits)
-      out << fmt::format("{:9}", std::invoke(count, split));
+    std::vector<std::string>& cells = table.rows.emplace_back(1, title);
+    for (const data::SplitCounts& split : splits) cells.push_back(text(std::invoke(count, split)));
   };
   row("images", &data::SplitCounts::images);
   row("  with empty labels", &data::SplitCounts::empty);
@@ -36,7 +27,7 @@ void print_counts(std::ostream& out, const data::Dataset& dataset) {
   }
   row("most in one image", &data::SplitCounts::most_boxes);
   row("crowds and regions", &data::SplitCounts::ignored);
-  out << '\n';
+  out << table.for_terminal();
 }
 
 Json counts_json(const data::Dataset& dataset) {

@@ -7,9 +7,6 @@
 
 namespace shrike::cli {
 
-/// --data and --unlabelled.
-void add_data_options(Command& command, std::filesystem::path& source, data::ReadOptions& reading);
-
 /// A table with a column for each split and a row for each class.
 void print_counts(std::ostream& out, const data::Dataset& dataset);
 /// An object with `format`, `classes` and `splits`.

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <shrike/cli/commands.h>
+#include <shrike/cli/text_table.h>
 #include <shrike/data/image.h>
 #include <shrike/data/text.h>
 #include <shrike/detect/models/model_file.h>
@@ -49,9 +50,8 @@ Json layers_json(const Model& model, const Summary& summary) {
   return layers;
 }
 
-void print_layers(const Model& model, const Summary& summary, std::ostream& out) {
-  constexpr std::string_view kColumns = "{:>3}  {:<12} {:>2}  {:<15} {:<17} {:>16} {:>11} {:>7}\n";
-  out << fmt::format(kColumns, "#", "from", "n", "module", "args", "output", "params", "GFLOPs");
+TextTable layers_table(const Model& model, const Summary& summary) {
+  TextTable table{"><><<>>>", {{"#", "from", "n", "module", "args", "output", "params", "GFLOPs"}}};
   const auto source_name = [](Index i) {
     return i == detect::Row::kImage ? "image" : std::to_string(i);
   };
@@ -59,11 +59,12 @@ void print_layers(const Model& model, const Summary& summary, std::ostream& out)
     const detect::Row& row = model.table().rows[i];
     const detect::LayerSummary& layer = summary.layers[i];
     const Shape& map = layer.output;
-    out << fmt::format(kColumns, i, data::join(row.from, ", ", source_name), layer.repeats,
-                       row.module, data::join(row.args, ", "),
-                       map.rank() == 0 ? "" : text(map[1], " x ", map[2], " x ", map[3]),
-                       grouped(layer.parameters), fmt::format("{:.2f}", layer.gflops));
+    table.rows.push_back({text(i), data::join(row.from, ", ", source_name), text(layer.repeats),
+                          row.module, data::join(row.args, ", "),
+                          map.rank() == 0 ? "" : text(map[1], " x ", map[2], " x ", map[3]),
+                          grouped(layer.parameters), fmt::format("{:.2f}", layer.gflops)});
   }
+  return table;
 }
 
 class Info : public Command {
@@ -112,8 +113,8 @@ class Info : public Command {
       return;
     }
     const detect::LayerTable& table = model.table();
-    print_layers(model, summary, console.out);
-    console.out << fmt::format("\n{}{}: {} parameters ({} fused), {:.2f} GFLOPs at {} x {}\n",
+    console.out << layers_table(model, summary).for_terminal()
+                << fmt::format("\n{}{}: {} parameters ({} fused), {:.2f} GFLOPs at {} x {}\n",
                                table.name,
                                table.scale.empty() ? "" : text(" (scale ", table.scale, ")"),
                                grouped(summary.parameters), grouped(summary.fused_parameters),
@@ -124,21 +125,19 @@ class Info : public Command {
   }
 
   void list(const Console& console) const {
-    constexpr std::string_view kColumns = "{:<16} {:>7} {:>11} {:>11} {:>7}  {}\n";
-    if (!console.json)
-      console.out << fmt::format(kColumns, "model", "classes", "params", "fused", "GFLOPs", "head");
+    TextTable table{"<>>>><", {{"model", "classes", "params", "fused", "GFLOPs", "head"}}};
     Json models = Json::array();
     for (const std::string& name : detect::builtin_models()) {
       const auto model = detect::build_model(name, options_);
       const Summary summary = summarize(*model, side_for(*model));
       models.push(totals_json(*model, summary, side_for(*model)));
-      if (console.json) continue;
-      console.out << fmt::format(kColumns, name, model->classes(), grouped(summary.parameters),
-                                 grouped(summary.fused_parameters),
-                                 fmt::format("{:.2f}", summary.gflops),
-                                 model->anchor_head() != nullptr ? "anchors" : "anchor-free");
+      table.rows.push_back({name, text(model->classes()), grouped(summary.parameters),
+                            grouped(summary.fused_parameters),
+                            fmt::format("{:.2f}", summary.gflops),
+                            model->anchor_head() != nullptr ? "anchors" : "anchor-free"});
     }
-    if (console.json) console.print(Json::object({{"models", models}}));
+    if (console.json) return console.print(Json::object({{"models", models}}));
+    console.out << table.for_terminal();
   }
 
   std::string model_;

@@ -1,8 +1,8 @@
 #include <shrike/cli/metrics_output.h>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
-#include <algorithm>
+#include <shrike/cli/text_table.h>
 
 namespace shrike::cli {
 namespace {
@@ -12,6 +12,24 @@ using detect::Metrics;
 
 std::string cell(double figure) {
   return figure == detect::kUndefined ? "-" : fmt::format("{:.3f}", figure);
+}
+
+/// A row for each class and one for all.
+TextTable class_table(const Metrics& metrics) {
+  TextTable table{"<>>>>>>>",
+                  {{"class", "images", "objects", "precision", "recall", "AP50", "AP75", "AP"}}};
+  const auto add_row = [&](const std::string& name, Index objects, const auto& figures) {
+    table.rows.push_back({name, text(figures.images), text(objects), cell(figures.precision),
+                          cell(figures.recall), cell(figures.ap50), cell(figures.ap75),
+                          cell(figures.ap)});
+  };
+  Index objects = 0;
+  for (const ClassMetrics& c : metrics.classes) {
+    add_row(c.name, c.objects, c);
+    objects += c.objects;
+  }
+  add_row("all", objects, metrics);
+  return table;
 }
 
 }  // namespace
@@ -39,43 +57,18 @@ Json metrics_json(const Metrics& metrics) {
       .add("warnings", metrics.warnings);
 }
 
-std::string metrics_table(const Metrics& metrics) {
-  ClassMetrics all{
-      "all",         metrics.images, 0, metrics.ap, metrics.ap50, metrics.ap75, metrics.precision,
-      metrics.recall};
-  std::size_t width = std::string_view("class").size();
-  for (const ClassMetrics& c : metrics.classes) {
-    all.objects += c.objects;
-    width = std::max(width, c.name.size());
-  }
-
-  constexpr std::string_view kRow = "{:<{}} {:>7} {:>8} {:>10} {:>7} {:>6} {:>6} {:>6}\n";
-  std::string table = fmt::format(kRow, "class", width, "images", "objects", "precision", "recall",
-                                  "AP50", "AP75", "AP");
-  const auto add_row = [&](const ClassMetrics& c) {
-    table += fmt::format(kRow, c.name, width, c.images, c.objects, cell(c.precision),
-                         cell(c.recall), cell(c.ap50), cell(c.ap75), cell(c.ap));
-  };
-  std::for_each(metrics.classes.begin(), metrics.classes.end(), add_row);
-  add_row(all);
-  table += fmt::format("Precision and recall are at confidence {:.3g}, where F1 is best.\n",
-                       metrics.confidence);
-
-  std::string_view family;  // AP on one line, AR on the next
-  for (const auto& [name, value] : metrics.figures()) {
-    table += fmt::format("{}{} {}", name.substr(0, 2) == family ? "  " : "\n", name, cell(value));
-    family = name.substr(0, 2);
-  }
-  return table + '\n';
-}
-
 void print_metrics(const Console& console, const Metrics& metrics) {
   for (const std::string& warning : metrics.warnings) console.warn(warning);
-  if (console.json) {
-    console.print(metrics_json(metrics));
-  } else {
-    console.out << metrics_table(metrics);
+  if (console.json) return console.print(metrics_json(metrics));
+  console.out << class_table(metrics).for_terminal()
+              << fmt::format("Precision and recall are at confidence {:.3g}, where F1 is best.\n",
+                             metrics.confidence);
+  std::string_view family;  // AP on one line, AR on the next
+  for (const auto& [name, value] : metrics.figures()) {
+    console.out << (name.substr(0, 2) == family ? "  " : "\n") << name << ' ' << cell(value);
+    family = name.substr(0, 2);
   }
+  console.out << '\n';
 }
 
 }  // namespace shrike::cli

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include <shrike/cli/command.h>
 #include <shrike/detect/eval/metrics.h>
 
@@ -9,9 +7,6 @@ namespace shrike::cli {
 
 /// The object that `val --json` prints.
 Json metrics_json(const detect::Metrics& metrics);
-
-/// A row for each class and one for all, then the protocol's figures.
-std::string metrics_table(const detect::Metrics& metrics);
 
 /// The warnings, and the JSON or the table, as the console asks.
 void print_metrics(const Console& console, const detect::Metrics& metrics);

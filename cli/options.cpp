@@ -26,12 +26,11 @@ void DetectorOptions::add_to(Command& command) {
 }
 
 void TruthOptions::add_to(Command& command) {
-  command.option("--data", source, "A dataset's folder, its data.yaml or a COCO file").required();
+  add_data_options(command, source, reading);
   command.option("--split", split, "The part of the dataset").choices({"train", "val", "test"});
   command.choice("--protocol", protocol,
                  {{"coco", detect::Protocol::coco}, {"visdrone", detect::Protocol::visdrone}},
                  "Whose rules of scoring to follow");
-  add_unlabelled_option(command, reading);
 }
 
 data::Dataset TruthOptions::load(const Console& console,
@@ -53,6 +52,11 @@ void print_problems(const Console& console, const data::Dataset& dataset) {
   }
   if (warnings > 1)
     console.warn(text("and ", warnings - 1, " more; `shrike data check` lists them all"));
+}
+
+void add_data_options(Command& command, std::filesystem::path& source, data::ReadOptions& reading) {
+  command.option("--data", source, "A dataset's folder, its data.yaml or a COCO file").required();
+  add_unlabelled_option(command, reading);
 }
 
 void add_unlabelled_option(Command& command, data::ReadOptions& reading) {

@@ -33,7 +33,9 @@ struct TruthOptions {
   data::Dataset load(const Console& console, const std::filesystem::path& val_list = {}) const;
 };
 
-/// --unlabelled, for the commands that read a dataset.
+/// --data and --unlabelled.
+void add_data_options(Command& command, std::filesystem::path& source, data::ReadOptions& reading);
+/// --unlabelled alone.
 void add_unlabelled_option(Command& command, data::ReadOptions& reading);
 
 /// The notes from reading a dataset, its first warning and the number of the others.

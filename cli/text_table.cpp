@@ -1,6 +1,6 @@
 #include <shrike/cli/text_table.h>
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 
@@ -21,20 +21,18 @@ std::string escaped(const std::string& cell, std::string_view special) {
   return result;
 }
 
-/// The titles and the rows, with every cell padded to its column's width.
+/// With every cell padded to its column's width.
 std::vector<Row> aligned(const TextTable& table, std::string_view special) {
-  std::vector<Row> rows(1);
-  for (const TextTable::Column& column : table.columns) rows[0].push_back(column.title);
-  rows.insert(rows.end(), table.rows.begin(), table.rows.end());
-  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+  std::vector<Row> rows = table.rows;
+  for (std::size_t i = 0; i < table.alignment.size(); ++i) {
     std::size_t width = 2;
     for (Row& row : rows) {
       row[i] = escaped(row[i], special);
       width = std::max(width, row[i].size());
     }
     for (Row& row : rows) {
-      row[i] = table.columns[i].is_number ? fmt::format("{:>{}}", row[i], width)
-                                          : fmt::format("{:<{}}", row[i], width);
+      row[i] = table.alignment[i] == '>' ? fmt::format("{:>{}}", row[i], width)
+                                         : fmt::format("{:<{}}", row[i], width);
     }
   }
   return rows;
@@ -45,7 +43,7 @@ std::vector<Row> aligned(const TextTable& table, std::string_view special) {
 std::string TextTable::for_terminal() const {
   std::string lines;
   for (const Row& row : aligned(*this, "")) {
-    lines += fmt::format("{}", fmt::join(row, "  "));
+    lines += data::join(row, "  ");
     lines.erase(lines.find_last_not_of(' ') + 1).push_back('\n');
   }
   return lines;
@@ -54,25 +52,18 @@ std::string TextTable::for_terminal() const {
 std::string TextTable::markdown() const {
   std::vector<Row> padded = aligned(*this, "\\`*_[]<>|&~$@:");
   Row rule;
-  for (std::size_t i = 0; i < columns.size(); ++i) {
-    rule.emplace_back(padded[0][i].size(), '-').back() = columns[i].is_number ? ':' : '-';
+  for (std::size_t i = 0; i < alignment.size(); ++i) {
+    rule.emplace_back(padded[0][i].size(), '-').back() = alignment[i] == '>' ? ':' : '-';
   }
   padded.insert(padded.begin() + 1, rule);
   std::string lines;
-  for (const Row& row : padded) lines += fmt::format("| {} |\n", fmt::join(row, " | "));
+  for (const Row& row : padded) lines += "| " + data::join(row, " | ") + " |\n";
   return lines;
 }
 
 std::string TextTable::csv() const {
   std::string lines;
-  const auto add = [&](Row row) {
-    std::transform(row.begin(), row.end(), row.begin(), data::csv_field);
-    lines += fmt::format("{}\n", fmt::join(row, ","));
-  };
-  Row titles;
-  for (const Column& column : columns) titles.push_back(column.title);
-  add(titles);
-  std::for_each(rows.begin(), rows.end(), add);
+  for (const Row& row : rows) lines += data::join(row, ",", data::csv_field) + '\n';
   return lines;
 }
 

@@ -7,17 +7,12 @@ namespace shrike::cli {
 
 /// A table for people and for their programs. Whatever a cell holds, it stays one cell of text.
 struct TextTable {
-  struct Column {
-    std::string title;
-    bool is_number = false;
-  };
-
   std::string for_terminal() const;
   std::string markdown() const;
   std::string csv() const;
 
-  std::vector<Column> columns;
-  std::vector<std::vector<std::string>> rows;
+  std::string alignment;                       // for each column, < or >
+  std::vector<std::vector<std::string>> rows;  // the titles first
 };
 
 }  // namespace shrike::cli

@@ -16,12 +16,20 @@ struct Scenes : TempFolder {
 TEST_CASE_FIXTURE(Scenes, "data check counts, and draws a contact sheet outside the dataset") {
   const Outcome plain = run_program({"data", "check", "--data", set, "--out", out + ".jpg"});
   CHECK(plain.status == 0);
-  CHECK(contains(plain.out, "images                        8        2\n"));
+  CHECK(contains(plain.out, "images                      8    2\n"));
   CHECK(data::read_image_info(out + ".jpg").width > 1000);
   CHECK(contains(run_program({"data", "check", "--data", set, "--out", out + ".jpg"}).err,
                  "exists already"));
   CHECK(contains(run_program({"data", "check", "--data", set, "--out", set + "/a.jpg"}).err,
                  "inside the dataset"));
+}
+
+TEST_CASE_FIXTURE(Scenes, "a class's name stays one cell of a table") {
+  write("set/data.yaml", R"({train: train/images, names: [a, "b\nc", "\e[2J"]})");
+  const Outcome outcome =
+      run_program({"data", "convert", "--data", set, "--to", "coco", "--out", out});
+  CHECK(contains(outcome.out, "  b c  "));
+  CHECK(outcome.out.find('\x1b') == std::string::npos);
 }
 
 TEST_CASE_FIXTURE(Scenes, "data check lists every fault, and fails") {

@@ -3,7 +3,7 @@
 #include <iomanip>
 #include <nlohmann/json.hpp>
 
-#include <shrike/cli/page.h>
+#include <shrike/cli/command.h>
 #include <shrike/cli/report.h>
 #include <shrike/cli/text_table.h>
 #include <shrike/data/files.h>
@@ -174,7 +174,7 @@ TEST_CASE("compare: the figures are those of train and info, with the settings t
 }
 
 TEST_CASE("a table's cells stay text") {
-  const cli::TextTable table{{{"run"}, {"AP", true}}, {{"<i>\n*", "0.5"}}};
+  const cli::TextTable table{"<>", {{"run", "AP"}, {"<i>\n*", "0.5"}}};
   CHECK(table.for_terminal() == "run     AP\n<i> *  0.5\n");
   CHECK(table.markdown() == "| run      |  AP |\n| -------- | --: |\n| \\<i\\> \\* | 0.5 |\n");
   CHECK(table.csv() == "run,AP\n\"<i>\n*\",0.5\n");
