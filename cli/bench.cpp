@@ -8,10 +8,10 @@
 #include <shrike/core/random.h>
 #include <shrike/core/simd/isa.h>
 #include <shrike/core/system.h>
+#include <shrike/detect/analysis/timing.h>
 #include <shrike/detect/loss/loss.h>
 #include <shrike/detect/models/model_file.h>
 #include <shrike/detect/train/stopwatch.h>
-#include <shrike/nn/compiled.h>
 #include <shrike/nn/optimizer.h>
 
 namespace shrike::cli {
@@ -44,7 +44,6 @@ Step training_step(detect::Model& model, const Tensor& images) {
   std::vector<data::Targets> targets(images.size(0));
   for (auto& image : targets)
     image = random_targets(images.size(1), model.classes(), default_rng());
-  model.train();
   // The rate is small, so that the model stays finite and its last step costs what its first did.
   const auto optimizer =
       std::make_shared<nn::Sgd>(std::vector<nn::ParameterGroup>{{.parameters = model.parameters(),
@@ -57,16 +56,6 @@ Step training_step(detect::Model& model, const Tensor& images) {
     optimizer->step();
     optimizer->clear_grad();
   };
-}
-
-Step prediction_step(detect::Model& model, const Tensor& images) {
-  model.eval();
-  const auto network = std::make_shared<nn::Compiled>([&model](const Tensors& inputs) {
-    const detect::Candidates candidates = model.decode(model.forward(inputs[0]));
-    return Tensors{candidates.boxes, candidates.scores};
-  });
-  const auto context = std::make_shared<nn::Context>(*network);
-  return [network, context, inputs = Tensors{images}] { (*context)(inputs); };
 }
 
 struct Timing {
@@ -119,7 +108,8 @@ class Bench : public Command {
     std::generate_n(images.data<std::uint8_t>(), images.count(),
                     [] { return default_rng().bits(); });
 
-    const Step step = training ? training_step(*model, images) : prediction_step(*model, images);
+    model->train(training);
+    const Step step = training ? training_step(*model, images) : prediction_task(*model, images);
     for (int i = 0; i < kWarmUpSteps; ++i) step();
     std::optional<Profiler> profiler;
     if (profile_) profiler.emplace();

@@ -74,18 +74,14 @@ void find_differences(std::vector<Run>& runs) {
   }
 }
 
-/// The whole network with its box decoding on one square image, as `bench --mode predict` runs it.
+/// On one square image, as `bench --mode predict` does.
 void time_models(std::vector<Run>& runs) {
   std::vector<std::function<void()>> tasks;
   for (const Run& run : runs) {
     const detect::Model& model = *run.model;
-    const auto network = [&model](const Tensors& images) {
-      const auto [boxes, scores] = model.decode(model.forward(images.front()));
-      return Tensors{boxes, scores};
-    };
     const Index side = round_up(model.image_size(), model.stride());
     const Tensor grey = Tensor::full({1, side, side, 3}, data::kPaddingGrey, DType::u8);
-    tasks.push_back(detect::inference_task(network, {grey}));
+    tasks.push_back(detect::prediction_task(model, grey));
   }
   const auto seconds =
       detect::median_seconds(tasks, kSecondsToTimeEach * static_cast<double>(runs.size()));

@@ -57,6 +57,16 @@ Json metrics_json(const Metrics& metrics) {
       .add("warnings", metrics.warnings);
 }
 
+Json coco_row(const Json& image_id, const std::filesystem::path& image, Index category_id,
+              const std::string& category, const detect::Result& result) {
+  return Json::object({{"image_id", image_id},
+                       {"file_name", image.generic_string()},
+                       {"category_id", category_id},
+                       {"category_name", category},
+                       {"bbox", Json::array({result.x, result.y, result.width, result.height})},
+                       {"score", result.score}});
+}
+
 void print_metrics(const Console& console, const Metrics& metrics) {
   for (const std::string& warning : metrics.warnings) console.warn(warning);
   if (console.json) return console.print(metrics_json(metrics));

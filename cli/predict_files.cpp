@@ -6,6 +6,7 @@
 #include <set>
 #include <sstream>
 
+#include <shrike/cli/metrics_output.h>
 #include <shrike/data/files.h>
 #include <shrike/data/text.h>
 #include <shrike/detect/eval/result_files.h>
@@ -138,8 +139,7 @@ std::string PredictionFiles::counts_csv() const {
   return csv;
 }
 
-// The ids follow COCO's custom, by which 000139.jpg is image 139. The names are for datasets that
-// number their images or classes in another way.
+// The ids follow COCO's custom, by which 000139.jpg is image 139.
 Json PredictionFiles::coco_results() const {
   Json rows = Json::array();
   for (Index i = 0; i < std::ssize(images_); ++i) {
@@ -147,15 +147,10 @@ Json PredictionFiles::coco_results() const {
     if (!boxes) continue;
     const auto number = detect::number_in_stem(stems_[i]);
     const Json image_id = number ? Json(*number) : Json(stems_[i]);
-    const Json file_name = images_[i].generic_string();
     for (const Detection& found : *boxes) {
-      const data::Box& box = found.box;
-      rows.push(Json::object({{"image_id", image_id},
-                              {"file_name", file_name},
-                              {"category_id", model_.class_ids()[found.label]},
-                              {"category_name", model_.class_names()[found.label]},
-                              {"bbox", Json::array({box.x1, box.y1, box.width(), box.height()})},
-                              {"score", found.score}}));
+      rows.push(coco_row(image_id, images_[i], model_.class_ids()[found.label],
+                         model_.class_names()[found.label],
+                         detect::Result::from(found, found.label)));
     }
   }
   return rows;

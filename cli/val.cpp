@@ -21,15 +21,9 @@ Json coco_results(const data::Split& split, const data::Classes& classes,
   Json rows = Json::array();
   for (std::size_t i = 0; i < results.size(); ++i) {
     const data::Sample& sample = split.samples[i];
-    for (const detect::Result& r : results[i]) {
-      rows.push(Json::object(
-          {{"image_id", sample.text_id.empty() ? Json(sample.id) : Json(sample.text_id)},
-           {"file_name", sample.image.generic_string()},
-           {"category_id", ids[r.label]},
-           {"category_name", classes.names[r.label]},
-           {"bbox", Json::array({r.x, r.y, r.width, r.height})},
-           {"score", r.score}}));
-    }
+    const Json id = sample.text_id.empty() ? Json(sample.id) : Json(sample.text_id);
+    for (const detect::Result& r : results[i])
+      rows.push(coco_row(id, sample.image, ids[r.label], classes.names[r.label], r));
   }
   return rows;
 }

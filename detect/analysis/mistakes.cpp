@@ -5,6 +5,7 @@
 
 #include <shrike/detect/eval/ignored_regions.h>
 #include <shrike/detect/eval/matching.h>
+#include <shrike/detect/eval/protocols.h>
 
 namespace shrike::detect {
 namespace {
@@ -17,27 +18,15 @@ using Truth = ImageReview::Truth;
 constexpr double kMatch = 0.5;
 constexpr double kNear = 0.1;
 
-/// Leaves out what VisDrone's toolkit does not look at.
-void narrow_for_visdrone(const data::Sample& sample, std::vector<Object>& objects,
-                         std::vector<Result>& results) {
-  constexpr Index kRows = 500;
-  const IgnoredRegions regions(sample);
-  std::erase_if(objects, [&](const Object& o) {
-    return o.label == data::kAnyClass ||
-           regions.hide(o.box.x1, o.box.y1, o.box.width(), o.box.height());
-  });
-  std::erase_if(results,
-                [&](const Result& r) { return regions.hide(r.x, r.y, r.width, r.height); });
-  results.resize(std::min(std::ssize(results), kRows));
-}
-
 /// The protocol's verdicts: each box is correct or, until diagnose() has seen it, background.
 ImageReview judge(const data::Sample& sample, std::vector<Result> results, double confidence,
                   Protocol protocol) {
-  constexpr Index kCocoCap = 100;
   const bool coco = protocol == Protocol::coco;
   std::vector<Object> objects = sample.objects;
-  if (!coco) narrow_for_visdrone(sample, objects, results);
+  if (!coco) {
+    drop_ignored(sample, objects, results);
+    results.resize(std::min(std::ssize(results), kVisDroneCap));
+  }
   std::erase_if(results, [&](const Result& result) { return result.score < confidence; });
 
   ImageReview image;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <vector>
 
+#include <shrike/detect/models/model.h>
 #include <shrike/detect/train/stopwatch.h>
 #include <shrike/nn/compiled.h>
 
@@ -14,6 +15,15 @@ inline std::function<void()> inference_task(TensorFunction function, const Tenso
   const auto compiled = std::make_shared<nn::Compiled>(std::move(function));
   const auto context = std::make_shared<nn::Context>(*compiled);
   return [compiled, context, inputs] { (*context)(inputs); };
+}
+
+/// The task of the whole dense network with its box decoding. The model must outlive it.
+inline std::function<void()> prediction_task(const Model& model, const Tensor& images) {
+  const auto network = [&model](const Tensors& inputs) {
+    const Candidates found = model.decode(model.forward(inputs[0]));
+    return Tensors{found.boxes, found.scores};
+  };
+  return inference_task(network, {images});
 }
 
 /// The median seconds of each task. After one round to warm up, the tasks take turns, so that a

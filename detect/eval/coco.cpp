@@ -12,8 +12,6 @@ namespace {
 using data::Object;
 using data::Sample;
 
-constexpr Index kCap = 100;  // detections of one class in one image
-
 /// Both ends belong to the range, so a 32 x 32 box is small and also medium.
 struct AreaRange {
   double low;
@@ -33,7 +31,7 @@ Outcomes judge_image(const Sample& sample, const std::vector<Result>& results) {
   static const Thresholds kIous = thresholds_in_steps_of((0.95 - 0.5) / 9);
   Outcomes outcomes;
   for_each_class(sample.objects, results, [&](Truths truths, Ranking all) {
-    const Ranking ranking = all.first(std::min(std::ssize(all), kCap));
+    const Ranking ranking = all.first(std::min(std::ssize(all), kCocoCap));
     const Index first = std::ssize(outcomes);
     for (int rank = 0; rank < std::ssize(ranking); ++rank) {
       outcomes.push_back({ranking[rank]->score, ranking[rank]->label, rank});
@@ -96,7 +94,7 @@ Table count_objects(const std::vector<Sample>& samples, Metrics& metrics) {
     }
     for (const Index count : count_image(labels, metrics.classes)) counts.push_back(count);
   }
-  warn_of_cap(counts, kCap, "COCO's cap on one class in one image", metrics);
+  warn_of_cap(counts, kCocoCap, "COCO's cap on one class in one image", metrics);
   return table;
 }
 

@@ -56,4 +56,16 @@ bool IgnoredRegions::hide(double x, double y, double width, double height) const
   return covered > 0 && covered >= box.area() / 2;
 }
 
+void drop_ignored(const data::Sample& sample, std::vector<data::Object>& objects,
+                  std::vector<Result>& results) {
+  const IgnoredRegions regions(sample);
+  std::erase_if(objects, [&](const data::Object& truth) {
+    const data::Box& box = truth.box;
+    return truth.label == data::kAnyClass ||
+           regions.hide(box.x1, box.y1, box.width(), box.height());
+  });
+  std::erase_if(results,
+                [&](const Result& r) { return regions.hide(r.x, r.y, r.width, r.height); });
+}
+
 }  // namespace shrike::detect

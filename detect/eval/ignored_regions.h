@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include <shrike/data/dataset.h>
+#include <shrike/detect/eval/evaluate.h>
 
 namespace shrike::detect {
 
@@ -17,5 +17,10 @@ class IgnoredRegions {
  private:
   std::vector<data::Box> pieces_;  // the union of the regions, cut so that no two overlap
 };
+
+/// Takes out what VisDrone's toolkit does not look at: whatever the sample's regions hide, and the
+/// objects without a class. Unlike the regions, "others" excuse no detection.
+void drop_ignored(const data::Sample& sample, std::vector<data::Object>& objects,
+                  std::vector<Result>& results);
 
 }  // namespace shrike::detect

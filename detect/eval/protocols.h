@@ -10,6 +10,9 @@
 
 namespace shrike::detect {
 
+inline constexpr Index kCocoCap = 100;      // detections of one class in one image
+inline constexpr Index kVisDroneCap = 500;  // detections in one image
+
 /// Both fill in `metrics`, whose classes have only their names so far.
 void evaluate_coco(const std::vector<data::Sample>& samples, const Results& results,
                    Metrics& metrics);

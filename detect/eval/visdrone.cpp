@@ -16,7 +16,7 @@ using data::ObjectKind;
 using data::Sample;
 
 /// The first rows of an image's results that are looked at, whatever their classes and scores.
-constexpr std::array<Index, kVariants> kCaps{500, 100, 10, 1};
+constexpr std::array<Index, kVariants> kCaps{kVisDroneCap, 100, 10, 1};
 
 struct JudgedImage {
   Outcomes outcomes;
@@ -26,16 +26,8 @@ struct JudgedImage {
 
 JudgedImage judge_image(const Sample& sample, std::vector<Result> results) {
   static const Thresholds kIous = thresholds_in_steps_of(0.05);
-  const IgnoredRegions regions(sample);
   std::vector<Object> objects = sample.objects;
-  // Unlike the regions, "others" excuse nothing: a detection on one is a false alarm.
-  std::erase_if(objects, [&](const Object& truth) {
-    const data::Box& box = truth.box;
-    return truth.label == data::kAnyClass ||
-           regions.hide(box.x1, box.y1, box.width(), box.height());
-  });
-  std::erase_if(results,
-                [&](const Result& r) { return regions.hide(r.x, r.y, r.width, r.height); });
+  drop_ignored(sample, objects, results);
 
   JudgedImage image;
   for (const Object& truth : objects) {
