@@ -17,9 +17,9 @@ struct AreaRange {
   double low;
   double high;
 
-  bool holds(double area) const { return area >= low && area <= high; }
+  bool excludes(double area) const { return std::clamp(area, low, high) != area; }
   bool wants(const Object& truth) const {
-    return truth.kind == data::ObjectKind::ordinary && holds(truth.area);
+    return truth.kind == data::ObjectKind::ordinary && !excludes(truth.area);
   }
 };
 
@@ -30,6 +30,7 @@ constexpr std::array<AreaRange, kVariants> kRanges{
 Outcomes judge_image(const Sample& sample, const std::vector<Result>& results) {
   static const Thresholds kIous = thresholds_in_steps_of((0.95 - 0.5) / 9);
   Outcomes outcomes;
+  outcomes.reserve(results.size());
   for_each_class(sample.objects, results, [&](Truths truths, Ranking all) {
     const Ranking ranking = all.first(std::min(std::ssize(all), kCocoCap));
     const Index first = std::ssize(outcomes);
@@ -39,12 +40,11 @@ Outcomes judge_image(const Sample& sample, const std::vector<Result>& results) {
     const Matcher matcher(truths, ranking, kIous);
     for (int size = 0; size < kVariants; ++size) {
       const AreaRange& range = kRanges[size];
-      auto verdicts = matcher.judge([&](const Object& truth) { return range.wants(truth); });
+      const auto verdicts = matcher.judge([&](const Object& truth) { return range.wants(truth); });
       for (Index d = 0; d < std::ssize(ranking); ++d) {
+        Verdict& verdict = outcomes[first + d].verdicts[size] = verdicts[d];
         // A false alarm of another size is not this range's concern.
-        if (!range.holds(ranking[d]->area()))
-          verdicts[d].ignored = Verdict::kAlways & ~verdicts[d].hit;
-        outcomes[first + d].verdicts[size] = verdicts[d];
+        verdict.ignored |= range.excludes(ranking[d]->area()) * (Verdict::kAlways & ~verdict.hit);
       }
     }
   });
@@ -64,18 +64,20 @@ struct Cell {
 
 void measure(const Outcomes& ranked, int size, Cell& cell) {
   if (cell.objects == 0) return;
+  const auto envelopes = precision_envelopes(ranked, size);
   PerThreshold ap{};
   for (int t = 0; t < kThresholds; ++t) {
-    const auto points = at_recall_points(precision_envelope(ranked, size, t), cell.objects);
+    const auto points = at_recall_points(envelopes[t], cell.objects);
     ap[t] = std::accumulate(points.begin(), points.end(), 0.0) / ClassCurves::kPoints;
   }
   cell.ap = mean_of(ap);
   cell.ap50 = ap[kAt50];
   cell.ap75 = ap[kAt75];
+  cell.ar100 = mean_recall(ranked, size, cell.objects);
+  if (size != kAll) return;
   // Better detections choose first, so a lower cap leaves their verdicts as they are.
   cell.ar1 = mean_recall(ranked, size, cell.objects, 1);
   cell.ar10 = mean_recall(ranked, size, cell.objects, 10);
-  cell.ar100 = mean_recall(ranked, size, cell.objects);
 }
 
 using Table = std::vector<std::array<Cell, kVariants>>;  // [class][size]

@@ -13,7 +13,8 @@ namespace shrike::detect {
 namespace {
 
 using data::JsonValue;
-using Rows = simdjson::dom::array;
+using Numbers = std::set<std::int64_t>;
+using Rows = data::JsonListFile::Items;
 
 constexpr Index kUnknown = -1;
 
@@ -35,14 +36,19 @@ class Lookup {
 };
 
 /// The whole numbers under `key`, in the rows that have no `name_key` to overrule them.
-std::set<std::int64_t> numbers_in(Rows rows, std::string_view key, std::string_view name_key) {
-  std::set<std::int64_t> numbers;
-  for (const JsonValue row : rows) {
-    std::int64_t number = 0;
-    if (row[name_key].is_string() || row[key].get(number) != simdjson::SUCCESS) continue;
-    numbers.insert(number);
-  }
-  return numbers;
+Numbers numbers_in(data::JsonListFile& file, std::string_view key, std::string_view name_key) {
+  const auto read = [&](Rows rows) {
+    Numbers numbers;
+    for (const JsonValue row : rows) {
+      std::int64_t number = 0;
+      if (row[name_key].is_string() || row[key].get(number) != simdjson::SUCCESS) continue;
+      numbers.insert(number);
+    }
+    return numbers;
+  };
+  Numbers all;
+  for (Numbers& part : file.map<Numbers>(read)) all.merge(part);
+  return all;
 }
 
 /// "a/b/c.jpg", "b/c.jpg", "c.jpg".
@@ -56,7 +62,7 @@ std::vector<std::string_view> tails_of(std::string_view path) {
 
 class ImageFinder {
  public:
-  ImageFinder(Rows rows, const data::Split& split, bool has_own_ids)
+  ImageFinder(data::JsonListFile& file, const data::Split& split, bool has_own_ids)
       : split_(split.name), has_own_ids_(has_own_ids) {
     Lookup<std::int64_t> by_stem;
     for (Index i = 0; i < std::ssize(split.samples); ++i) {
@@ -72,13 +78,19 @@ class ImageFinder {
         by_text_id_.add(sample.text_id, i);
       }
     }
-    if (!has_own_ids) choose_numbering(numbers_in(rows, "image_id", "file_name"), by_stem);
+    if (!has_own_ids) choose_numbering(numbers_in(file, "image_id", "file_name"), by_stem);
   }
 
-  Index find(const JsonValue& row) {
+  /// An image's rows usually come together, so the last name is worth remembering.
+  struct Recent {
+    std::string_view name;
+    Index image = kUnknown;
+  };
+
+  Index find(const JsonValue& row, Recent& recent) const {
     if (std::string_view name; row["file_name"].get(name) == simdjson::SUCCESS) {
-      const Index image = find_file(name);
-      if (image != kUnknown) return image;
+      if (name != recent.name) recent = {name, find_file(name)};
+      if (recent.image != kUnknown) return recent.image;
       require(has_own_ids_, "'", name, "' is not the name of one image of the ", split_, " split");
     }
     const JsonValue id = data::member(row, "image_id");
@@ -96,7 +108,7 @@ class ImageFinder {
  private:
   /// Without ids of its own, a split's images are numbered by position when Shrike converts it,
   /// and by their names in other tools.
-  void choose_numbering(const std::set<std::int64_t>& ids, const Lookup<std::int64_t>& by_stem) {
+  void choose_numbering(const Numbers& ids, const Lookup<std::int64_t>& by_stem) {
     const auto fits = [&](const Lookup<std::int64_t>& numbering) {
       return std::none_of(ids.begin(), ids.end(),
                           [&](auto id) { return numbering[id] == kUnknown; });
@@ -104,19 +116,17 @@ class ImageFinder {
     if (!fits(by_stem)) return;
     const auto agree = [&](std::int64_t id) { return by_stem[id] == by_number_[id]; };
     require(!fits(by_number_) || std::all_of(ids.begin(), ids.end(), agree),
-            "the image ids could be the images' names or their positions; give each detection a "
+            "the results' image ids could be the images' names or their positions; give each "
+            "detection a "
             "\"file_name\", or score against a COCO file");
     by_number_ = by_stem;
   }
 
-  Index find_file(std::string_view name) {
-    if (name == last_name_) return last_image_;  // an image's rows usually come together
-    last_name_ = name;
+  Index find_file(std::string_view name) const {
     for (const std::string_view tail : tails_of(name)) {
-      last_image_ = by_name_[std::string(tail)];
-      if (last_image_ != kUnknown) break;
+      if (const Index image = by_name_[std::string(tail)]; image != kUnknown) return image;
     }
-    return last_image_;
+    return kUnknown;
   }
 
   std::string split_;
@@ -124,17 +134,15 @@ class ImageFinder {
   Lookup<std::int64_t> by_number_;
   Lookup<std::string> by_text_id_;
   Lookup<std::string> by_name_;
-  std::string_view last_name_;
-  Index last_image_ = kUnknown;
 };
 
 class ClassFinder {
  public:
-  ClassFinder(Rows rows, const data::Classes& classes, const data::Split& split, bool has_own_ids,
-              std::vector<std::string>& warnings) {
+  ClassFinder(data::JsonListFile& file, const data::Classes& classes, const data::Split& split,
+              bool has_own_ids, std::vector<std::string>& warnings) {
     std::int64_t shift = 0;
     if (!has_own_ids && classes.size() > 0 && classes.ids.front() == 0) {
-      const std::set<std::int64_t> ids = numbers_in(rows, "category_id", "category_name");
+      const Numbers ids = numbers_in(file, "category_id", "category_name");
       if (!ids.empty() && *ids.begin() > 0 && *ids.rbegin() == classes.size()) {
         shift = 1;
         warnings.emplace_back("the results count the classes from 1, and are read that way");
@@ -164,11 +172,15 @@ class ClassFinder {
   bool has_names_ = false;  // numbers that stand in for names say nothing about a class
 };
 
-StoredResults read_rows(Rows rows, const data::Dataset& dataset, const data::Split& split) {
-  StoredResults stored{Results(split.samples.size())};
-  const bool has_own_ids = dataset.format == data::Format::coco;
-  ImageFinder images(rows, split, has_own_ids);
-  const ClassFinder classes(rows, dataset.classes, split, has_own_ids, stored.warnings);
+/// Results that follow each other and are of one image.
+struct Stretch {
+  Index image;
+  std::vector<Result> results;
+};
+
+std::vector<Stretch> read_rows(Rows rows, const ImageFinder& images, const ClassFinder& classes) {
+  std::vector<Stretch> stretches;
+  ImageFinder::Recent recent;
   Index number = 0;
   for (const JsonValue row : rows) {
     ++number;
@@ -177,27 +189,35 @@ StoredResults read_rows(Rows rows, const data::Dataset& dataset, const data::Spl
       const Result result{
           x, y, width, height, data::number_member(row, "score"), classes.find(row)};
       require(result.is_finite(), "a number is not finite");
-      stored.results[images.find(row)].push_back(result);
+      const Index image = images.find(row, recent);
+      if (stretches.empty() || stretches.back().image != image) stretches.push_back({image});
+      stretches.back().results.push_back(result);
     } catch (const Error& error) {
       fail("detection ", number, ": ", error.what());
     }
   }
-  stored.warn_of_unknown_classes();
-  return stored;
+  return stretches;
 }
 
 }  // namespace
 
-StoredResults read_coco_results(const std::filesystem::path& file, const data::Dataset& dataset,
+StoredResults read_coco_results(const std::filesystem::path& path, const data::Dataset& dataset,
                                 const data::Split& split) {
-  simdjson::dom::parser parser;
-  const JsonValue document = data::parse_json(parser, file);
-  try {
-    require(document.is_array(), "a COCO results file is a list of detections, and this is not");
-    return read_rows(document.get_array().value_unsafe(), dataset, split);
-  } catch (const Error& error) {
-    fail(file.string(), ": ", error.what());
+  data::JsonListFile file(path, "a COCO results file is a list of detections, and this is not");
+  StoredResults stored{Results(split.samples.size())};
+  const bool has_own_ids = dataset.format == data::Format::coco;
+  const ImageFinder images(file, split, has_own_ids);
+  const ClassFinder classes(file, dataset.classes, split, has_own_ids, stored.warnings);
+  const auto read = [&](Rows rows) { return read_rows(rows, images, classes); };
+  for (std::vector<Stretch>& part : file.map<std::vector<Stretch>>(read)) {
+    for (auto& [image, results] : part) {
+      std::vector<Result>& all = stored.results[image];
+      if (all.empty()) all.swap(results);
+      all.insert(all.end(), results.begin(), results.end());
+    }
   }
+  stored.warn_of_unknown_classes();
+  return stored;
 }
 
 std::optional<std::int64_t> number_in_stem(std::string_view stem) {

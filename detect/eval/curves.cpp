@@ -12,52 +12,51 @@ double ratio(Index part, Index whole) {
   return whole > 0 ? static_cast<double>(part) / static_cast<double>(whole) : 0;
 }
 
-/// Running counts down a ranking.
+/// Running counts down a ranking, at IoU 0.5.
 struct Tally {
   Index hits = 0;
   Index judged = 0;  // hits and false alarms
 
-  /// Returns whether the detection is a hit.
-  bool add(const Verdict& verdict, int threshold) {
-    const int hit = (verdict.hit >> threshold) & 1;
-    hits += hit;
-    judged += 1 - ((verdict.ignored >> threshold) & 1);
-    return hit == 1;
+  void add(const Outcome& outcome) {
+    hits += (outcome.verdicts[0].hit >> kAt50) & 1;
+    judged += 1 - ((outcome.verdicts[0].ignored >> kAt50) & 1);
   }
   double precision() const { return ratio(hits, judged); }
   double f1(Index objects) const { return ratio(2 * hits, judged + objects); }
 };
 
-/// Lowers the cut through the scores of all classes at once, keeping the sum of their F1.
-/// Infinite if nothing was found.
+/// The score from which on the sum of the classes' F1 is largest; infinite if nothing was found.
 double best_cut(const std::vector<Outcomes>& ranked, const std::vector<ClassMetrics>& classes) {
-  struct Change {
-    double score;
-    double gain;
-  };
-  std::vector<Change> changes;
-  for (Index c = 0; c < std::ssize(ranked); ++c) {
-    if (classes[c].objects == 0) continue;
-    Tally tally;
-    for (const Outcome& outcome : ranked[c]) {
-      const double before = tally.f1(classes[c].objects);
-      tally.add(outcome.verdicts[0], kAt50);
-      changes.push_back({outcome.score, tally.f1(classes[c].objects) - before});
+  std::vector<double> cuts;  // F1 only rises at a hit, so the best is the score of one
+  for (const Outcomes& outcomes : ranked) {
+    for (const Outcome& outcome : outcomes) {
+      if (((outcome.verdicts[0].hit >> kAt50) & 1) == 1) cuts.push_back(outcome.score);
     }
   }
-  std::stable_sort(changes.begin(), changes.end(),
-                   [](const Change& a, const Change& b) { return a.score > b.score; });
+  std::sort(cuts.begin(), cuts.end(), std::greater());
+
+  std::vector<double> gains(cuts.size());  // of each cut over the one above it
+  for (Index c = 0; c < std::ssize(ranked); ++c) {
+    Tally tally;
+    auto cut = cuts.begin();
+    for (auto next = ranked[c].begin(); next != ranked[c].end();) {
+      cut = std::lower_bound(cut, cuts.end(), next->score, std::greater());
+      if (cut == cuts.end()) break;
+      const double before = tally.f1(classes[c].objects);
+      for (; next != ranked[c].end() && next->score >= *cut; ++next) tally.add(*next);
+      gains[cut - cuts.begin()] += tally.f1(classes[c].objects) - before;
+    }
+  }
 
   constexpr double kRounding = 1e-12;  // of equally good cuts, the highest wins
   double cut = std::numeric_limits<double>::infinity();
   double best = 0;
   double sum = 0;
-  for (std::size_t i = 0; i < changes.size(); ++i) {
-    sum += changes[i].gain;
-    const bool tied = i + 1 < changes.size() && changes[i + 1].score == changes[i].score;
-    if (!tied && sum > best + kRounding) {
+  for (std::size_t i = 0; i < cuts.size(); ++i) {
+    sum += gains[i];
+    if (sum > best + kRounding) {
       best = sum;
-      cut = changes[i].score;
+      cut = cuts[i];
     }
   }
   return cut;
@@ -65,13 +64,13 @@ double best_cut(const std::vector<Outcomes>& ranked, const std::vector<ClassMetr
 
 ClassCurves curves_of(const Outcomes& ranked, Index objects) {
   const std::vector<double> zeros(ClassCurves::kPoints);
-  ClassCurves curves{at_recall_points(precision_envelope(ranked, 0, kAt50), objects), zeros, zeros,
+  ClassCurves curves{at_recall_points(precision_envelopes(ranked, 0)[kAt50], objects), zeros, zeros,
                      zeros};
   Tally tally;
   auto next = ranked.begin();
   for (int point = ClassCurves::kPoints - 1; point >= 0; --point) {
     for (; next != ranked.end() && next->score >= point / 100.0; ++next) {
-      tally.add(next->verdicts[0], kAt50);
+      tally.add(*next);
     }
     curves.precision[point] = tally.precision();
     curves.recall[point] = ratio(tally.hits, objects);
@@ -83,33 +82,56 @@ ClassCurves curves_of(const Outcomes& ranked, Index objects) {
 }  // namespace
 
 std::vector<Outcomes> rank_by_class(const std::vector<Outcomes>& images, Index classes) {
-  std::vector<Outcomes> ranked(classes);
+  // Neighbours of one class are noted together, which leaves the copying to the threads.
+  std::vector<std::vector<std::span<const Outcome>>> stretches(classes);
   for (const Outcomes& image : images) {
-    for (const Outcome& outcome : image) {
-      if (outcome.label >= 0) ranked[outcome.label].push_back(outcome);
+    for (auto begin = image.begin(), end = begin; begin != image.end(); begin = end) {
+      end = std::find_if(begin, image.end(),
+                         [&](const Outcome& o) { return o.label != begin->label; });
+      if (begin->label >= 0) stretches[begin->label].emplace_back(begin, end);
     }
   }
+  std::vector<Outcomes> ranked(classes);
   parallel_for(classes, [&](Index c) {
-    std::stable_sort(ranked[c].begin(), ranked[c].end(),
-                     [](const Outcome& a, const Outcome& b) { return a.score > b.score; });
+    std::vector<std::pair<double, const Outcome*>> keys;
+    for (const auto stretch : stretches[c]) {
+      for (const Outcome& outcome : stretch) keys.emplace_back(outcome.score, &outcome);
+    }
+    std::stable_sort(keys.begin(), keys.end(),
+                     [](const auto& a, const auto& b) { return a.first > b.first; });
+    ranked[c].reserve(keys.size());
+    for (const auto& [score, outcome] : keys) ranked[c].push_back(*outcome);
   });
   return ranked;
 }
 
 // Precision only rises at a hit, so the hits alone carry the envelope.
-std::vector<double> precision_envelope(const Outcomes& ranked, int variant, int threshold) {
-  std::vector<double> envelope;
-  Tally tally;
+std::array<Envelope, kThresholds> precision_envelopes(const Outcomes& ranked, int variant) {
+  std::array<Envelope, kThresholds> envelopes;
+  std::array<Index, kThresholds> judged{};
+  Index plain =
+      0;  // false alarms at every threshold, which most detections are, count once for all
   for (const Outcome& outcome : ranked) {
-    if (tally.add(outcome.verdicts[variant], threshold)) envelope.push_back(tally.precision());
+    const auto [hit, ignored] = outcome.verdicts[variant];
+    if (hit == 0 && ignored % Verdict::kAlways == 0) {
+      plain += ignored == 0 ? 1 : 0;
+      continue;
+    }
+    for (int t = 0; t < kThresholds; ++t) {
+      judged[t] += 1 - ((ignored >> t) & 1);
+      if (((hit >> t) & 1) == 0) continue;
+      envelopes[t].push_back(ratio(std::ssize(envelopes[t]) + 1, judged[t] + plain));
+    }
   }
-  for (Index k = std::ssize(envelope) - 2; k >= 0; --k) {
-    envelope[k] = std::max(envelope[k], envelope[k + 1]);
+  for (Envelope& envelope : envelopes) {
+    for (Index k = std::ssize(envelope) - 2; k >= 0; --k) {
+      envelope[k] = std::max(envelope[k], envelope[k + 1]);
+    }
   }
-  return envelope;
+  return envelopes;
 }
 
-std::vector<double> at_recall_points(const std::vector<double>& envelope, Index objects) {
+std::vector<double> at_recall_points(const Envelope& envelope, Index objects) {
   std::vector<double> points(ClassCurves::kPoints);
   Index k = 0;
   for (int point = 0; point < ClassCurves::kPoints; ++point) {
@@ -123,7 +145,8 @@ std::vector<double> at_recall_points(const std::vector<double>& envelope, Index 
 double mean_recall(const Outcomes& ranked, int variant, Index objects, int cap) {
   Index hits = 0;
   for (const Outcome& outcome : ranked) {
-    if (outcome.rank < cap) hits += std::popcount(outcome.verdicts[variant].hit);
+    const unsigned hit = outcome.verdicts[variant].hit;
+    if (hit != 0 && outcome.rank < cap) hits += std::popcount(hit);
   }
   return ratio(hits, objects * kThresholds);
 }
@@ -134,19 +157,21 @@ double mean_of(const PerThreshold& values) {
 
 void find_best_f1(const std::vector<Outcomes>& ranked, Metrics& metrics) {
   const double cut = best_cut(ranked, metrics.classes);
-  Mean precision;
-  Mean recall;
-  for (Index c = 0; c < std::ssize(ranked); ++c) {
+  parallel_for(std::ssize(ranked), [&](Index c) {
     ClassMetrics& figures = metrics.classes[c];
-    if (figures.objects == 0) continue;
+    if (figures.objects == 0) return;
     Tally tally;
     for (const Outcome& outcome : ranked[c]) {
       if (outcome.score < cut) break;
-      tally.add(outcome.verdicts[0], kAt50);
+      tally.add(outcome);
     }
     figures.precision = tally.precision();
     figures.recall = ratio(tally.hits, figures.objects);
     figures.curves = curves_of(ranked[c], figures.objects);
+  });
+  Mean precision;
+  Mean recall;
+  for (const ClassMetrics& figures : metrics.classes) {
     precision.add(figures.precision);
     recall.add(figures.recall);
   }

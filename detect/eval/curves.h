@@ -28,10 +28,11 @@ std::vector<Outcomes> rank_by_class(const std::vector<Outcomes>& images, Index c
 
 /// Entry k is the best precision at any cut of the ranking that keeps more than k hits, so there
 /// is an entry for each hit: the precision at recall (k + 1) / objects.
-std::vector<double> precision_envelope(const Outcomes& ranked, int variant, int threshold);
+using Envelope = std::vector<double>;
+std::array<Envelope, kThresholds> precision_envelopes(const Outcomes& ranked, int variant);
 
 /// The envelope at the recalls 0, 0.01, ..., 1; it is 0 where it does not reach.
-std::vector<double> at_recall_points(const std::vector<double>& envelope, Index objects);
+std::vector<double> at_recall_points(const Envelope& envelope, Index objects);
 
 /// Recall, averaged over the thresholds, of the detections whose rank is under `cap`.
 double mean_recall(const Outcomes& ranked, int variant, Index objects,

@@ -55,16 +55,21 @@ void for_each_class(const std::vector<Object>& objects, std::span<const Result> 
 }
 
 Matcher::Matcher(Truths truths, Ranking ranking, const Thresholds& thresholds)
-    : truths_(truths), detections_(std::ssize(ranking)), thresholds_(thresholds) {
+    : truths_(truths), detections_(std::ssize(ranking)) {
   for (Index d = 0; d < detections_; ++d) {
+    const Index first = std::ssize(pairs_);
     for (Index t = 0; t < std::ssize(truths); ++t) {
       const double overlap = overlap_of(*ranking[d], *truths[t]);
-      if (overlap >= thresholds.front()) pairs_.push_back({d, t, overlap});
+      if (!(overlap >= thresholds.front())) continue;
+      const auto reached = std::count_if(thresholds.begin(), thresholds.end(),
+                                         [&](double least) { return overlap >= least; });
+      pairs_.push_back({d, t, overlap, (1U << reached) - 1});
     }
+    if (std::ssize(pairs_) < first + 2) continue;
+    std::sort(pairs_.begin() + first, pairs_.end(), [](const Pair& a, const Pair& b) {
+      return std::tie(b.overlap, b.truth) < std::tie(a.overlap, a.truth);
+    });
   }
-  std::sort(pairs_.begin(), pairs_.end(), [](const Pair& a, const Pair& b) {
-    return std::tie(a.detection, b.overlap, b.truth) < std::tie(b.detection, a.overlap, a.truth);
-  });
 }
 
 // All thresholds advance together, one bit each.
@@ -73,18 +78,21 @@ std::vector<Verdict> Matcher::judge(FunctionRef<bool(const Object&)> wanted) con
   if (pairs_.empty()) return verdicts;
 
   // Wanted truths are settled first: what happens to the others cannot affect them.
-  std::vector<unsigned> taken(truths_.size());
+  struct State {
+    bool wanted;
+    unsigned taken = 0;
+  };
+  std::vector<State> states;
+  states.reserve(truths_.size());
+  for (const Object* truth : truths_) states.push_back({wanted(*truth)});
   for (const bool round_of_wanted : {true, false}) {
     for (const Pair& pair : pairs_) {
-      const Object& truth = *truths_[pair.truth];
-      if (wanted(truth) != round_of_wanted) continue;
+      State& state = states[pair.truth];
+      if (state.wanted != round_of_wanted) continue;
       Verdict& verdict = verdicts[pair.detection];
-      const auto passed = std::upper_bound(thresholds_.begin(), thresholds_.end(), pair.overlap) -
-                          thresholds_.begin();
-      const unsigned busy = taken[pair.truth] | verdict.hit | verdict.ignored;
-      const unsigned matched = ((1U << passed) - 1) & ~busy;
+      const unsigned matched = pair.passed & ~(state.taken | verdict.hit | verdict.ignored);
       (round_of_wanted ? verdict.hit : verdict.ignored) |= matched;
-      if (!is_crowd(truth)) taken[pair.truth] |= matched;
+      if (!is_crowd(*truths_[pair.truth])) state.taken |= matched;
     }
   }
   return verdicts;

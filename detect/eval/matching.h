@@ -53,11 +53,11 @@ class Matcher {
     Index detection;
     Index truth;
     double overlap;
+    unsigned passed;  // a bit for each threshold that the overlap reaches
   };
 
   Truths truths_;
   Index detections_;
-  Thresholds thresholds_;
   std::vector<Pair> pairs_;  // those that pass the lowest threshold: by detection, best first
 };
 

@@ -24,7 +24,7 @@ struct StoredResults {
 /// Reads a list of {"image_id", "category_id", "bbox", "score"}. Where a row also has a "file_name"
 /// or a "category_name", the name decides, as it does not depend on how a dataset is numbered.
 /// An unknown image is an error; rows of an unknown category are counted and not scored.
-StoredResults read_coco_results(const std::filesystem::path& file, const data::Dataset& dataset,
+StoredResults read_coco_results(const std::filesystem::path& path, const data::Dataset& dataset,
                                 const data::Split& split);
 
 /// The id that COCO's custom gives an image: 139 for the stem "000139".

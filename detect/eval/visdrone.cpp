@@ -58,10 +58,10 @@ JudgedImage judge_image(const Sample& sample, std::vector<Result> results) {
 /// AP is the exact area under the envelope, where each hit adds 1 / objects of recall.
 void measure(const Outcomes& ranked, ClassMetrics& figures) {
   if (figures.objects == 0) return;
+  const auto envelopes = precision_envelopes(ranked, 0);
   PerThreshold ap{};
   for (int t = 0; t < kThresholds; ++t) {
-    const std::vector<double> envelope = precision_envelope(ranked, 0, t);
-    ap[t] = std::accumulate(envelope.begin(), envelope.end(), 0.0) /
+    ap[t] = std::accumulate(envelopes[t].begin(), envelopes[t].end(), 0.0) /
             static_cast<double>(figures.objects);
   }
   figures.ap = mean_of(ap);

@@ -103,6 +103,28 @@ TEST_CASE("COCO results that are wrong or ambiguous are refused") {
   CHECK(contains(kennel.score(kennel.write("object.json", "{}")).err, "list of detections"));
 }
 
+TEST_CASE("a long results file loses no row to its cuts, whatever looks like a place for one") {
+  const Kennel kennel({"a", "b"});
+  constexpr int kRows = 9000;
+  for (const char* extra : {"0", R"("}, {")", R"([{"a": 1}, {"b": 2}])"}) {
+    CAPTURE(extra);
+    std::string rows = "[";
+    for (int i = 0; i < kRows; ++i) {
+      rows += text(R"({"image_id": )", 1 + i / 7 % 2,
+                   R"(, "category_id": 1, "category_name": "cow", "note": )", extra,
+                   R"(, "bbox": [1, 2, 3, 4], "score": 0.5})", i % 2 == 0 ? "," : " ,\r\n");
+    }
+    // Only the last row shows that the classes count from 1.
+    const std::string last = R"({"image_id": 2, "category_id": 2, "bbox": [10, 10, 20, 20])";
+    const Outcome outcome =
+        kennel.score(kennel.write("long.json", rows + last + R"(, "score": 1}])"));
+    CHECK(recall_of(outcome) == 0.5);
+    CHECK(contains(outcome.err, text("warning: ", kRows, " of the detections")));
+    CHECK(contains(kennel.score(kennel.write("bad.json", rows + last + "}]")).err,
+                   text("bad.json: detection ", kRows + 1, ": \"score\" is missing")));
+  }
+}
+
 TEST_CASE("a folder of VisDrone results is read as people save it") {
   const Kennel kennel({"a", "b"});
   const fs::path folder = kennel.path() / "results";

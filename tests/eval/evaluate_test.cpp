@@ -1,4 +1,4 @@
-// tests/cli/score_test.cpp holds the comparison with pycocotools.
+// tests/cli/detection_test.cpp holds the comparison with pycocotools.
 
 #include <algorithm>
 #include <cmath>
@@ -71,6 +71,38 @@ TEST_CASE("precision and recall are read where F1 is best, never between equal s
   CHECK(metrics.confidence == 0.7);
   CHECK(metrics.precision == Approx(2.0 / 3));
   CHECK(metrics.recall == Approx(2.0 / 3));
+}
+
+TEST_CASE("the confidence is the highest score at which the classes' F1 add up to most") {
+  for (std::uint64_t seed = 0; seed < 50; ++seed) {
+    Rng rng(seed);
+    std::vector<Object> objects;
+    std::vector<Result> results;  // each on an object of its own, or at y = 50 on none
+    for (int i = 0; i < 20; ++i) {
+      objects.push_back(truth(10 * i, 0, 8, 8, i % 2));
+      results.push_back(
+          {10.0 * i, i == 0 || rng.chance(0.4) ? 0.0 : 50.0, 8, 8, whole(rng, 1, 8), i % 2});
+    }
+    double best = 0;
+    double expected = 0;
+    for (int cut = 8; cut > 0; --cut) {
+      double sum = 0;
+      for (const int label : {0, 1}) {
+        double hits = 0;
+        double kept = 0;
+        for (const Result& r : results) {
+          if (r.label != label || r.score < cut) continue;
+          hits += r.y == 0 ? 1 : 0;
+          ++kept;
+        }
+        sum += 2 * hits / (kept + 10);
+      }
+      if (sum <= best + 1e-9) continue;
+      best = sum;
+      expected = cut;
+    }
+    CHECK(score(objects, results).confidence == expected);
+  }
 }
 
 TEST_CASE("what excuses a detection depends on the protocol") {
