@@ -119,12 +119,13 @@ TEST_CASE("bench: the figures agree with each other, and the profile's shares ad
 TEST_CASE("demo: it trains, measures and draws, and overwrites nothing") {
   const TempFolder folder;
   const std::vector<std::string> command = {
-      "demo", "--out", folder.path() / "demo", "--time", "0.001s", "--images", "8", "--json"};
+      "demo", "--out", folder.path() / "my demo", "--time", "0.001s", "--images", "8", "--json"};
   const Outcome outcome = run_program(command);
   REQUIRE(outcome.status == 0);
   CHECK(json::parse(outcome.out).contains("ap50"));
-  CHECK(!fs::is_empty(folder.path() / "demo/predict"));
-  for (const char* page : {"demo/train/report.html", "demo/explain.html"}) {
+  CHECK(contains(outcome.err, "/my demo/scenes' --imgsz"));
+  CHECK(!fs::is_empty(folder.path() / "my demo/predict"));
+  for (const char* page : {"my demo/train/report.html", "my demo/explain.html"}) {
     CHECK(contains(outcome.err, page));
     CHECK(fs::exists(folder.path() / page));
   }
