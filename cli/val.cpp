@@ -100,6 +100,7 @@ class Val : public Command {
     add("--iou", fmt::to_string(s.iou));
     add("--max-det", text(s.max_det));
     if (truth_.protocol == detect::Protocol::visdrone) add("--protocol", "visdrone");
+    if (precision() != Precision::f32) add("--precision", text(precision_name(precision())));
     if (s.tile > 0) add("--tile", text(s.tile));
     if (s.multi_label) add("--box-classes", *s.multi_label ? "all" : "best");
     if (truth_.reading.unlabelled == data::Unlabelled::skip) add("--unlabelled", "skip");

@@ -219,6 +219,9 @@ TEST_CASE("val saves results beside its report or in a new folder, but not in th
   CHECK(fs::exists(shop.out / "report.html"));
   CHECK(val(shop.path() / "new/found.json").status == 0);
   CHECK(read_file(shop.path() / "new/found.json") == read_file(shop.out / "found.json"));
+  CHECK(val(shop.path() / "coarse.json", {"--precision", "bf16", "--out", shop.path() / "coarse"})
+            .status == 0);
+  CHECK(contains(read_file(shop.path() / "coarse/report.html"), " --precision bf16"));
   CHECK(contains(val(kennel.path() / "data/found.json").err, "inside the dataset"));
   fs::create_symlink("nowhere", shop.path() / "link");
   CHECK(contains(val(shop.path() / "link").err, "exists already"));
