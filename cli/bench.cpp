@@ -7,11 +7,11 @@
 #include <shrike/cli/commands.h>
 #include <shrike/core/random.h>
 #include <shrike/core/simd/isa.h>
+#include <shrike/core/stopwatch.h>
 #include <shrike/core/system.h>
 #include <shrike/detect/analysis/timing.h>
 #include <shrike/detect/loss/loss.h>
 #include <shrike/detect/models/model_file.h>
-#include <shrike/detect/train/stopwatch.h>
 #include <shrike/nn/optimizer.h>
 
 namespace shrike::cli {
@@ -68,7 +68,7 @@ Timing time_steps(const Step& step, std::optional<Index> steps) {
   std::vector<double> times;
   double total = 0;
   while (std::ssize(times) < steps.value_or(kLeastSteps) || (!steps && total < kLeastSeconds)) {
-    const detect::Stopwatch clock;
+    const Stopwatch clock;
     step();
     total += times.emplace_back(clock.seconds());
   }

@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <map>
 
+#include <shrike/cli/text_table.h>
+#include <shrike/core/stopwatch.h>
 #include <shrike/core/tensor.h>
-#include <shrike/detect/train/stopwatch.h>
 #include <shrike/ops/packed.h>
 
 namespace shrike::cli {
@@ -52,7 +53,7 @@ double measure_peak() {
   const Index columns = kernels.panel_width;
   double best = 0;
   for (int trial = 0; trial < 10; ++trial) {
-    const detect::Stopwatch clock;
+    const Stopwatch clock;
     parallel_for(thread_count(), [&](Index /*thread*/) {
       const Tensor operands = Tensor::zeros({std::max(rows, columns) * kDepth});
       const Scratch sums(rows * columns);
@@ -85,7 +86,8 @@ Profile::Profile(std::vector<Row> rows, Index steps, double seconds)
 std::string Profile::tables() const {
   return "Per step, by op:\n" + table(by_op_) + "\nThe slowest shapes:\n" + table(slowest_shapes_) +
          fmt::format(
-             "\nThe measured f32 peak is {:.0f} GFLOP/s. FLOPs are those of the direct algorithm, so "
+             "\nThe measured f32 peak is {:.0f} GFLOP/s. FLOPs are those of the direct algorithm, "
+             "so "
              "Winograd can exceed it.\n",
              peak_);
 }
@@ -96,18 +98,17 @@ Json Profile::json() const {
 }
 
 std::string Profile::table(const std::vector<Row>& rows) const {
-  std::string lines = fmt::format("{:<26} {:<8} {:>6} {:>9} {:>6} {:>8} {:>7}\n", "op", "pass",
-                                  "calls", "ms", "share", "GFLOP/s", "of peak");
+  TextTable table{"<<>>>>><", {{"op", "pass", "calls", "ms", "share", "GFLOP/s", "of peak", ""}}};
   for (const Row& row : rows) {
-    const std::string speed = row.flops > 0 ? fmt::format("{:.0f}", gflops_per_second(row)) : "-";
-    const std::string of_peak =
-        row.flops > 0 ? fmt::format("{:.0f}%", 100 * gflops_per_second(row) / peak_) : "-";
-    lines += fmt::format("{:<26} {:<8} {:>6.0f} {:>9.2f} {:>5.1f}% {:>8} {:>7}", row.op,
-                         pass_of(row), static_cast<double>(row.calls) / steps_,
-                         1e3 * row.seconds / steps_, 100 * row.seconds / seconds_, speed, of_peak);
-    lines += row.shapes.empty() ? "\n" : "  " + row.shapes + "\n";
+    table.rows.push_back(
+        {row.op, pass_of(row), fmt::format("{:.0f}", static_cast<double>(row.calls) / steps_),
+         fmt::format("{:.2f}", 1e3 * row.seconds / steps_),
+         fmt::format("{:.1f}%", 100 * row.seconds / seconds_),
+         row.flops > 0 ? fmt::format("{:.0f}", gflops_per_second(row)) : "-",
+         row.flops > 0 ? fmt::format("{:.0f}%", 100 * gflops_per_second(row) / peak_) : "-",
+         row.shapes});
   }
-  return lines;
+  return table.for_terminal();
 }
 
 Json Profile::json(const std::vector<Row>& rows) const {

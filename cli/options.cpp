@@ -42,16 +42,9 @@ data::Dataset TruthOptions::load(const Console& console,
 }
 
 void print_problems(const Console& console, const data::Dataset& dataset) {
-  Index warnings = 0;
-  for (const data::Problem& problem : dataset.problems) {
-    if (problem.severity == data::Severity::note) {
-      console.note(text(problem));
-    } else if (++warnings == 1) {
-      console.warn(text(problem));
-    }
-  }
-  if (warnings > 1)
-    console.warn(text("and ", warnings - 1, " more; `shrike data check` lists them all"));
+  data::tell_problems(
+      dataset.problems, 1, [&](const std::string& line) { console.note(line); },
+      [&](const std::string& line) { console.warn(line); });
 }
 
 void add_data_options(Command& command, std::filesystem::path& source, data::ReadOptions& reading) {

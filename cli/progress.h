@@ -4,7 +4,7 @@
 
 #include <shrike/cli/command.h>
 #include <shrike/cli/report.h>
-#include <shrike/detect/train/stopwatch.h>
+#include <shrike/core/stopwatch.h>
 #include <shrike/detect/train/train.h>
 
 namespace shrike::cli {
@@ -54,11 +54,11 @@ class TrainProgress : public detect::TrainObserver {
   StopSignals signals_;
   Index bar_width_ = 30;
   bool bar_is_shown_ = false;
-  detect::Stopwatch since_shown_;
+  Stopwatch since_shown_;
 
   // Speeds count from the end of the first step, which also allocates memory.
   std::optional<detect::TrainStatus> first_;
-  detect::Stopwatch since_first_;
+  Stopwatch since_first_;
 };
 
 }  // namespace shrike::cli

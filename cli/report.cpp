@@ -130,7 +130,7 @@ std::string validation_report(const detect::Model& model, const data::Split& spl
 
 void RunReport::refresh(const detect::RunView& run, detect::TrainObserver& observer) {
   if (!run.state.finished && spent_seconds_ > kShareOfRun * clock_.seconds()) return;
-  const detect::Stopwatch writing;
+  const Stopwatch writing;
   try {
     write_file(run.folder / detect::kReportFile, page(run));
   } catch (const Error& error) {

@@ -7,9 +7,9 @@
 #include <vector>
 
 #include <shrike/cli/json.h>
+#include <shrike/core/stopwatch.h>
 #include <shrike/detect/eval/evaluate.h>
 #include <shrike/detect/train/observer.h>
-#include <shrike/detect/train/stopwatch.h>
 
 namespace shrike::cli {
 
@@ -29,7 +29,7 @@ class RunReport {
  private:
   std::string page(const detect::RunView& run);
 
-  detect::Stopwatch clock_;
+  Stopwatch clock_;
   double spent_seconds_ = 0;
 
   // The parts with pictures are kept while they hold.

@@ -36,7 +36,7 @@ class Train : public Command {
   }
 
   int run(const Console& console) override {
-    const detect::Stopwatch clock;
+    const Stopwatch clock;
     const auto team = join_team(console.threads, [&] {
       console.error(
           "another rank has died or does not answer; to go on from the last save, "

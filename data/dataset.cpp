@@ -40,6 +40,10 @@ std::string unmatched(const std::vector<std::string>& names, const std::vector<i
   return join(missing, ", ");
 }
 
+std::string and_more(Index count) {
+  return text("and ", count, " more; `shrike data check` lists them all");
+}
+
 }  // namespace
 
 Targets targets_of(const Sample& sample) {
@@ -142,9 +146,22 @@ void require_no_errors(const std::vector<Problem>& problems) {
     if (problem.severity != Severity::error) continue;
     if (++errors <= kMostListed) list += text(list.empty() ? "" : "\n", problem);
   }
-  if (errors > kMostListed)
-    list += text("\nand ", errors - kMostListed, " more; `shrike data check` lists them all");
+  if (errors > kMostListed) list += '\n' + and_more(errors - kMostListed);
   require(errors == 0, list);
+}
+
+void tell_problems(const std::vector<Problem>& problems, Index most_warnings,
+                   FunctionRef<void(const std::string&)> note,
+                   FunctionRef<void(const std::string&)> warn) {
+  Index warnings = 0;
+  for (const Problem& problem : problems) {
+    if (problem.severity == Severity::note) {
+      note(text(problem));
+    } else if (++warnings <= most_warnings) {
+      warn(text(problem));
+    }
+  }
+  if (warnings > most_warnings) warn(and_more(warnings - most_warnings));
 }
 
 std::vector<Problem> problems_of_images(const std::vector<Sample>& samples,

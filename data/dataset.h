@@ -143,6 +143,10 @@ Dataset load_dataset(const std::filesystem::path& source, const ReadOptions& opt
 
 /// Throws, listing the first errors and counting the rest, if there are any.
 void require_no_errors(const std::vector<Problem>& problems);
+/// Passes every note to `note`, and the first other problems and a count of the rest to `warn`.
+void tell_problems(const std::vector<Problem>& problems, Index most_warnings,
+                   FunctionRef<void(const std::string&)> note,
+                   FunctionRef<void(const std::string&)> warn);
 
 /// Decodes every image, and reports those that are cut or damaged.
 std::vector<Problem> verify_images(const std::vector<Sample>& samples);

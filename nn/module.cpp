@@ -55,6 +55,16 @@ Tensor Module::add_buffer(std::string name, const Tensor& value) {
   return buffers_.emplace_back(std::move(name), value.detach().contiguous()).second;
 }
 
+void for_each_module(const Module& root,
+                     const std::function<void(const std::string&, Module&)>& visit) {
+  for (const auto& child : root.children()) {
+    visit(child.first, *child.second);
+    for_each_module(*child.second, [&](const std::string& name, Module& module) {
+      visit(child.first + "." + name, module);
+    });
+  }
+}
+
 void copy_named(const NamedTensors& sources, const NamedTensors& targets) {
   std::map<std::string, Tensor> unused(sources.begin(), sources.end());
   Tensors matched;

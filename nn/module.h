@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <utility>
@@ -60,6 +61,10 @@ class Module {
   Children children_;
   bool training_ = true;
 };
+
+/// Visits everything below `root`, each module with its dotted name.
+void for_each_module(const Module& root,
+                     const std::function<void(const std::string&, Module&)>& visit);
 
 /// Copies each source into the target of its name. Throws, changing nothing, unless both lists
 /// have the same names and shapes.

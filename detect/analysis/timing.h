@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
+#include <shrike/core/stopwatch.h>
 #include <shrike/detect/models/model.h>
-#include <shrike/detect/train/stopwatch.h>
 #include <shrike/nn/compiled.h>
 
 namespace shrike::detect {

@@ -5,16 +5,6 @@
 
 namespace shrike::detect {
 
-void for_each_module(const nn::Module& root,
-                     const std::function<void(const std::string&, nn::Module&)>& visit) {
-  for (const auto& child : root.children()) {
-    visit(child.first, *child.second);
-    for_each_module(*child.second, [&](const std::string& name, nn::Module& module) {
-      visit(child.first + "." + name, module);
-    });
-  }
-}
-
 Constants constants_of(const nn::Module& root) {
   Constants constants;
   for_each_module(root, [&](const std::string& name, const nn::Module& module) {

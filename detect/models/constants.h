@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <string>
 
@@ -27,9 +26,5 @@ struct Constants {
 Constants constants_of(const nn::Module& root);
 /// Changes the modules that `constants` names and leaves the others.
 void set_constants(nn::Module& root, const Constants& constants);
-
-/// Visits everything below `root`, each module with its dotted name.
-void for_each_module(const nn::Module& root,
-                     const std::function<void(const std::string&, nn::Module&)>& visit);
 
 }  // namespace shrike::detect

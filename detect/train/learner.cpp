@@ -23,11 +23,6 @@ std::unique_ptr<nn::Optimizer> make_optimizer(const Model& model, const TrainSet
   return std::make_unique<nn::AdamW>(std::move(groups));
 }
 
-void collect_norms(nn::Module& module, std::vector<nn::BatchNorm*>& norms) {
-  if (auto* norm = dynamic_cast<nn::BatchNorm*>(&module)) norms.push_back(norm);
-  for (const auto& child : module.children()) collect_norms(*child.second, norms);
-}
-
 }  // namespace
 
 Learner::Learner(std::unique_ptr<Model> model, const TrainSettings& settings, Team& team)
@@ -42,7 +37,9 @@ Learner::Learner(std::unique_ptr<Model> model, const TrainSettings& settings, Te
   model_->freeze(settings.freeze);
   model_->train();
   optimizer_ = make_optimizer(*model_, settings);
-  collect_norms(*model_, norms_);
+  for_each_module(*model_, [&](const std::string& /*name*/, nn::Module& module) {
+    if (auto* norm = dynamic_cast<nn::BatchNorm*>(&module)) norms_.push_back(norm);
+  });
   for (const auto& [name, values] : statistics_)
     good_statistics_.emplace_back(name, values.clone());
 }

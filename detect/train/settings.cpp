@@ -67,7 +67,7 @@ std::vector<Setting> table_of(TrainSettings& settings) {
 
     {"mosaic", &a.mosaic, kShare, "Chance that a sample is four images"},
     {"close_mosaic", &s.close_mosaic, kEpochs, "The last part of the run, which has no mosaics"},
-    {"scale", &a.scale, {0, 0.99}, "Zoom by 1 - scale to 1 + scale"},
+    {"scale", &a.scale, {0, 0.95}, "Zoom by 1 - scale to 1 + scale"},
     {"translate", &a.translate, kShare, "Shift each way, as a share of the side"},
     {"degrees", &a.degrees, {0, 180}, "Rotation each way"},
     {"fliplr", &a.fliplr, kShare, "Chance of mirroring left and right"},

@@ -19,17 +19,9 @@ namespace {
 
 void report(const std::vector<data::Problem>& problems, TrainObserver& observer) {
   constexpr Index kMostWarnings = 10;
-  Index warnings = 0;
-  for (const data::Problem& problem : problems) {
-    if (problem.severity == data::Severity::note) {
-      observer.note(text(problem));
-    } else if (++warnings <= kMostWarnings) {
-      observer.warn(text(problem));
-    }
-  }
-  if (warnings > kMostWarnings) {
-    observer.warn(text(warnings - kMostWarnings, " more problems; `shrike data check` lists all"));
-  }
+  data::tell_problems(
+      problems, kMostWarnings, [&](const std::string& line) { observer.note(line); },
+      [&](const std::string& line) { observer.warn(line); });
 }
 
 Index object_count(const std::vector<data::Sample>& samples) {

@@ -1,10 +1,10 @@
 #pragma once
 
+#include <shrike/core/stopwatch.h>
 #include <shrike/detect/train/checkpoint.h>
 #include <shrike/detect/train/footprint.h>
 #include <shrike/detect/train/learner.h>
 #include <shrike/detect/train/setup.h>
-#include <shrike/detect/train/stopwatch.h>
 #include <shrike/detect/train/train.h>
 
 namespace shrike::detect {
