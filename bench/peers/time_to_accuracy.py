@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import shutil
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -73,6 +74,8 @@ def main() -> None:
     parser.add_argument("--imgsz", type=int, required=True)
     parser.add_argument("--epochs", type=int, default=14)
     parser.add_argument("--peer-epochs", type=int, default=30)
+    parser.add_argument("--seeds", type=int, default=1, help="runs of Shrike, whose mean counts")
+    parser.add_argument("--precision", default="auto", help="Shrike's; the peer has only f32")
     parser.add_argument("--split", default="test")
     parser.add_argument("--shrike", default=HERE.parents[1] / "build" / "shrike")
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
@@ -83,20 +86,25 @@ def main() -> None:
         return
 
     with tempfile.TemporaryDirectory() as scratch:
-        folder, copy = Path(scratch, "run"), Path(scratch, "yolo")
+        copy = Path(scratch, "yolo")
         common = ["--data", args.data, "--threads", args.threads, "--json"]
-        length = ["--imgsz", args.imgsz, "--epochs", args.epochs]
-        _, seconds, memory = run(args.shrike, "train", *common, *length, "--out", folder)
-        best = folder / "best.safetensors"
-        figures = run(args.shrike, "val", *common, "--weights", best, "--split", args.split)[0]
+        recipe = ["--imgsz", args.imgsz, "--epochs", args.epochs, "--precision", args.precision]
+        times = []
+        for seed in range(args.seeds):
+            folder = Path(scratch, f"seed{seed}")
+            train = ["train", *common, *recipe, "--seed", seed, "--out", folder]
+            _, seconds, memory = run(args.shrike, *train)
+            val = ["val", *common, "--weights", folder / "best.safetensors", "--split", args.split]
+            ap, ap50 = map(run(args.shrike, *val)[0].get, ("ap", "ap50"))
+            print(f"Shrike: AP {ap:.3f}, AP50 {ap50:.3f}, {seconds:.0f} s, {memory:.0f} MB")
+            times.append(seconds)
         run(args.shrike, "data", "convert", *common, "--to", "yolo", "--out", copy)
         peer = [__file__, copy, "--as-peer", "--imgsz", args.imgsz, "--threads", args.threads]
         epoch, _, peer_memory = run(sys.executable, *peer, environment=PEER_ENVIRONMENT)
 
     peer_seconds = epoch * args.peer_epochs
-    print(f"Shrike: {args.epochs} epochs, AP {figures['ap']:.3f}, {seconds:.0f} s, {memory:.0f} MB")
     print(f"Ultralytics: {args.peer_epochs} epochs, {peer_seconds:.0f} s, {peer_memory:.0f} MB")
-    print(f"Ratio {peer_seconds / seconds:.1f}")
+    print(f"Ratio {peer_seconds / statistics.mean(times):.1f}")
 
 
 if __name__ == "__main__":
