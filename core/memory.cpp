@@ -40,7 +40,7 @@ class alignas(kCacheLine) Pool {
     const std::lock_guard lock(mutex_);
     auto best = gaps_.end();
     for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
-      if (gap->bytes >= bytes && (best == gaps_.end() || gap->bytes < best->bytes)) best = gap;
+      if (gap->bytes >= bytes && (best == gaps_.end() || is_better(*gap, *best))) best = gap;
     }
     if (best == gaps_.end()) best = add_region(bytes);
     std::byte* taken = best->begin;
@@ -83,6 +83,13 @@ class alignas(kCacheLine) Pool {
     bool operator<(const Span& other) const { return begin < other.begin; }
   };
   using Gap = std::vector<Span>::iterator;
+
+  // Of two empty regions the older is better: the newest may have pages that were never touched.
+  bool is_better(const Span& a, const Span& b) const {
+    if (a.bytes != b.bytes) return a.bytes < b.bytes;
+    return std::find(regions_.begin(), regions_.end(), a) <
+           std::find(regions_.begin(), regions_.end(), b);
+  }
 
   Gap add_gap(const Span& span) {
     return gaps_.insert(std::lower_bound(gaps_.begin(), gaps_.end(), span), span);

@@ -39,6 +39,17 @@ TEST_CASE("live allocations never overlap, and all memory comes back") {
   CHECK(pool_usage().reserved == 0);
 }
 
+#ifndef SHRIKE_SANITIZE  // which has no pool
+TEST_CASE("a loop that needs several regions gets the same memory in every round") {
+  const auto round = [] {
+    const Allocation first(200 << 20), second(200 << 20), third(100 << 20);
+    return std::vector<const void*>{first.data(), second.data(), third.data()};
+  };
+  const auto before = round();
+  CHECK(round() == before);
+}
+#endif
+
 TEST_CASE("parallel loops visit each index once and report the first failure") {
   set_thread_count(3);
   std::vector<int> visits(1001);
