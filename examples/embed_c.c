@@ -8,9 +8,13 @@
 int main(int argc, char** argv) {
   shrike_image image = {.format = SHRIKE_RGB};
   FILE* file = argc == 3 ? fopen(argv[2], "rb") : NULL;
-  if (!file || fscanf(file, "P6 %5d %5d 255%*c", &image.width, &image.height) != 2) return 2;
-  void* pixels = calloc(image.height, 3 * image.width);
-  if (!pixels || (int)fread(pixels, 3 * image.width, image.height, file) != image.height) return 2;
+  const int sides = file ? fscanf(file, "P6 %5d %5d 255%*c", &image.width, &image.height) : 0;
+  void* pixels = sides == 2 ? calloc(image.height, 3 * image.width) : NULL;
+  if (!pixels || (int)fread(pixels, 3 * image.width, image.height, file) != image.height) {
+    fputs("usage: embed_c MODEL.safetensors PICTURE.ppm\n", stderr);
+    fputs("The picture must be a binary PPM, as from `djpeg photo.jpg >photo.ppm`.\n", stderr);
+    return 2;
+  }
   image.pixels = pixels;
 
   shrike_model* model = shrike_model_load(argv[1]);
