@@ -55,7 +55,8 @@ class Train : public Command {
     }
     if (result.spent.learning > 0) progress.note(format_shares(result.spent));
     progress.note(text("Done in ", format_duration(clock.seconds()), ". The best model, of epoch ",
-                       result.best_epoch, ", is ", (result.folder / detect::kBestFile).string()));
+                       result.best_epoch, ", is ", (result.folder / detect::kBestFile).string(),
+                       ", and ", detect::kReportFile, " is beside it."));
     print_metrics(console, *result.best);
     return kDone;
   }
