@@ -35,8 +35,6 @@ struct Pairs {
   static constexpr int kMostVectors = kTileVectors;
   SHRIKE_INLINE static Vec step(Vec a, Vec b, Vec sum) { return dot_pairs(a, b, sum); }
 };
-#else
-using Pairs = EmulatedPairs;
 #endif
 
 // The part of a product that one call of a tile function computes.
@@ -189,7 +187,10 @@ void multiply_with(const Product& p, const TileFunctions& functions) {
 void multiply(const Product& p) { multiply_with(p, kTileFunctions<Floats>); }
 
 void multiply_pairs(const Product& p) {
-  multiply_with(p, has_bf16() ? kTileFunctions<Pairs> : kTileFunctions<EmulatedPairs>);
+#ifdef SHRIKE_HAS_DOT_PAIRS
+  if (has_bf16()) return multiply_with(p, kTileFunctions<Pairs>);
+#endif
+  multiply_with(p, kTileFunctions<EmulatedPairs>);
 }
 
 void pair_columns(Rows to, Rows from, Index rows, Index columns) {
